@@ -23,14 +23,21 @@ if(HOTWICK_FUZZ)
 endif()
 
 foreach(folder
-    base wire unwind
-    agent/signal agent/core agent/hotspot agent/coreclr agent
-    host/os host/attach host/symbols host/recording host/heap host/recorder host/analysis
-    host/export cli)
+    base wire unwind rewrite/bytecode rewrite/il
+    agent/signal agent/probe agent/core agent/hotspot agent/coreclr agent
+    host/os host/attach host/symbols host/recording host/heap host/probe host/recorder
+    host/analysis host/export cli)
   add_subdirectory(src/${folder})
 endforeach()
+if(HOTWICK_TESTS)
+  add_subdirectory(tests/contract)
+endif()
 
 if(HOTWICK_TESTS AND NOT HOTWICK_SANITIZE)
   add_library(unruly MODULE tests/workloads/native/unruly.cc)
   set_target_properties(unruly PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+  add_executable(weave_classes tests/tools/weave_classes.cc)
+  target_link_libraries(weave_classes PRIVATE hotwick_rewrite_bytecode)
+  set_target_properties(weave_classes PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 endif()

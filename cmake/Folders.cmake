@@ -24,6 +24,17 @@ endif()
 set(HOTWICK_AGENT_FLAGS -fPIC -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-plt
   -fvisibility=hidden -fvisibility-inlines-hidden)
 
+# hotwick_test(name SOURCES file... LINKS library...) defines <name>_test, which ctest runs.
+function(hotwick_test name)
+  cmake_parse_arguments(test "" "" "SOURCES;LINKS" ${ARGN})
+  add_executable(${name}_test ${test_SOURCES})
+  # Optimising test bodies only costs build time.
+  target_compile_options(${name}_test PRIVATE -O0)
+  target_link_libraries(${name}_test PRIVATE ${test_LINKS} GTest::gmock_main ${RAPIDCHECK_LIBRARY})
+  add_test(NAME ${name} COMMAND ${name}_test)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 120)
+endfunction()
+
 # hotwick_folder([IN_AGENT] [USES folder...] [LINKS library...] [TEST_LINKS library...]
 #                [EXCLUDE file...])
 #
@@ -59,16 +70,10 @@ function(hotwick_folder)
   endif()
 
   if(HOTWICK_TESTS AND tests)
-    add_executable(${name}_test ${tests})
-    # Optimising test bodies only costs build time.
-    target_compile_options(${name}_test PRIVATE -O0)
+    hotwick_test(${name} SOURCES ${tests} LINKS ${target} ${arg_TEST_LINKS})
     if(arg_IN_AGENT AND HOTWICK_SANITIZE)
       # This check needs the RTTI that agent code does not have.
       target_compile_options(${name}_test PRIVATE -fno-sanitize=vptr)
     endif()
-    target_link_libraries(${name}_test PRIVATE
-      ${target} ${arg_TEST_LINKS} GTest::gmock_main ${RAPIDCHECK_LIBRARY})
-    add_test(NAME ${name} COMMAND ${name}_test)
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 120)
   endif()
 endfunction()

@@ -15,6 +15,7 @@ import pytest
 from testbed import discovery
 from testbed.hotwick import Hotwick
 from testbed.paths import WORKLOADS
+from testbed.probing import Probe
 from testbed.process import Process, run
 from testbed.profile import Profile
 
@@ -91,6 +92,16 @@ def start(tmp_path):
             return process
 
         yield start_process
+
+
+@pytest.fixture
+def probe(hotwick, start):
+    """Sets a probe in a running process, as in `probe(target, "trace", "Cart.total")`."""
+    def attach(target, *arguments):
+        return Probe(start([hotwick.path, *arguments, "--json", "--pid", target.pid],
+                           ready="hotwick: probing"))
+
+    return attach
 
 
 @pytest.fixture(params=["launched", "attached"])

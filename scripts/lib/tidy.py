@@ -22,6 +22,7 @@ from testbed.paths import BUILD, REPOSITORY
 SOURCES = REPOSITORY / "src"
 FIXTURES = REPOSITORY / "web" / "test"
 FUZZERS = REPOSITORY / "tests" / "fuzz"
+CONTRACT = REPOSITORY / "tests" / "contract"
 # clang-tidy will not only compile: it wants at least one check.
 COMPILE_ONLY = "--checks=-*,misc-unused-alias-decls"
 
@@ -70,7 +71,8 @@ def read_units(folders: list[Path]) -> list[Unit]:
 def unreached_files(folders: list[Path], units: list[Unit]) -> list[Path]:
     """Sources that the build does not compile, and headers that nothing includes."""
     reached = {file for unit in units for file in unit.files}
-    for file in (*SOURCES.rglob("*.cc"), *SOURCES.rglob("*.h"), *FUZZERS.glob("*.cc")):
+    for file in (*SOURCES.rglob("*.cc"), *SOURCES.rglob("*.h"), *FUZZERS.glob("*.cc"),
+                 *CONTRACT.glob("*.cc")):
         for name in re.findall(r'#include "(.+)"', file.read_text()):
             reached.update((SOURCES / name, file.parent / name))
     return [file for folder in folders for file in sorted(folder.rglob("*"))
@@ -78,7 +80,8 @@ def unreached_files(folders: list[Path], units: list[Unit]) -> list[Path]:
 
 
 def main() -> int:
-    folders = [Path(word).resolve() for word in sys.argv[1:]] or [SOURCES, FIXTURES, FUZZERS]
+    named = [Path(word).resolve() for word in sys.argv[1:]]
+    folders = named or [SOURCES, FIXTURES, FUZZERS, CONTRACT]
     units = read_units(folders)
     unreached = unreached_files(folders, units)
     for file in unreached:

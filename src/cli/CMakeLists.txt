@@ -1,4 +1,5 @@
-hotwick_folder(USES host/os host/attach host/recorder host/symbols host/export EXCLUDE main.cc)
+hotwick_folder(USES host/os host/attach host/recorder host/symbols host/export
+  EXCLUDE main.cc)
 target_compile_definitions(hotwick_cli PUBLIC HOTWICK_VERSION="${PROJECT_VERSION}")
 
 if(NOT HOTWICK_SANITIZE)

@@ -15,6 +15,7 @@ namespace hotwick::cli {
 inline constexpr int kExitDone = 0;
 inline constexpr int kExitFailed = 1;
 inline constexpr int kExitUsage = 2;
+inline constexpr int kExitRegressed = 3;
 
 // What a command declares its arguments to. `names` is "-o,--output", or "FILE" for a required
 // positional argument. Only main.cc sees the parser library, which is slow to compile.
@@ -24,7 +25,10 @@ class Options {
 
   virtual void AddFlag(Text names, bool& value, Text help) = 0;
   virtual void AddText(Text names, std::string& value, Text placeholder, Text help) = 0;
-  // The option may be repeated.
+  // Its value may be empty, and is `implied` if it is left out.
+  virtual void AddOptionalText(Text names, std::optional<std::string>& value, Text implied,
+                               Text help) = 0;
+  // The option may be repeated; a positional one takes all the words that are left.
   virtual void AddTexts(Text names, std::vector<std::string>& values, Text placeholder,
                         Text help) = 0;
   virtual void AddChoice(Text names, std::string& value, const std::vector<std::string>& choices,
@@ -72,10 +76,16 @@ std::unique_ptr<Command> MakePsCommand();
 std::unique_ptr<Command> MakeRecordCommand();
 std::unique_ptr<Command> MakeLeaksCommand();
 std::unique_ptr<Command> MakeThreadsCommand();
+std::unique_ptr<Command> MakeTraceCommand();
+std::unique_ptr<Command> MakeLogCommand();
+std::unique_ptr<Command> MakeWatchCommand();
+std::unique_ptr<Command> MakeStepCommand();
+std::unique_ptr<Command> MakeInjectCommand();
 std::unique_ptr<Command> MakeStartCommand();
 std::unique_ptr<Command> MakeStatusCommand();
 std::unique_ptr<Command> MakeStopCommand();
 std::unique_ptr<Command> MakeReportCommand();
 std::unique_ptr<Command> MakeExportCommand();
+std::unique_ptr<Command> MakeDiffCommand();
 
 }  // namespace hotwick::cli

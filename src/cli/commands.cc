@@ -8,6 +8,11 @@ std::vector<std::unique_ptr<Command>> MakeAllCommands() {
   commands.push_back(MakeRecordCommand());
   commands.push_back(MakeLeaksCommand());
   commands.push_back(MakeThreadsCommand());
+  commands.push_back(MakeTraceCommand());
+  commands.push_back(MakeLogCommand());
+  commands.push_back(MakeWatchCommand());
+  commands.push_back(MakeStepCommand());
+  commands.push_back(MakeInjectCommand());
   commands.push_back(MakeStartCommand());
   commands.push_back(MakeStatusCommand());
   commands.push_back(MakeStopCommand());

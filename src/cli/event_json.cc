@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/json_parts.h"
+#include "host/analysis/probes.h"
 #include "host/analysis/throws.h"
 #include "host/analysis/timeline.h"
 #include "host/analysis/waits.h"
@@ -127,8 +128,9 @@ class Speller {
                          JsonString(recording_.texts[event->texts[0]]),
                          JsonString(recording_.texts[event->texts[1]]));
     };
-    const auto kinds =
-        std::span(wire::kEventShapes).subspan(static_cast<size_t>(wire::EventKind::kGc));
+    const auto kinds = std::span(wire::kEventShapes)
+                           .first(static_cast<size_t>(wire::EventKind::kHit))
+                           .subspan(static_cast<size_t>(wire::EventKind::kGc));
     return fmt::format(
         R"({{"pid":{},"collections":{},"pauses":{},"compilations":{},"counts":{{{}}},)"
         R"("counters":{{{}}},"exhausted":[{}],"lost":[{}]}})",
@@ -136,6 +138,21 @@ class Speller {
         SpellGroups(timeline.pauses), SpellGroups(timeline.compilations), Join(kinds, count),
         Join(timeline.counters, SpellCounter), Join(timeline.exhausted, exhausted, limit_),
         Join(timeline.lost, SpellCounted));
+  }
+
+  std::string Probe() const {
+    std::vector<std::string> summaries;
+    for (const recording::TimedEvent& event : recording_.events) {
+      if (event.kind != recording::EventKind::kSummary) continue;
+      summaries.push_back(fmt::format(R"({{"method":{},"calls":{},"errors":{}{},"pid":{}}})",
+                                      JsonString(recording_.texts[event.texts[0]]),
+                                      event.numbers[0], event.numbers[1],
+                                      analysis::DetailsAsMembers(recording_.texts[event.texts[1]]),
+                                      view_.Pid(recording_.threads[event.thread].process)));
+    }
+    return fmt::format(R"({{"hits":{},"summaries":[{}],{}}})",
+                       analysis::TimedSamples(recording_, Event::kProbe).size(),
+                       Join(summaries, std::identity(), limit_), Lost(Event::kProbe));
   }
 
  private:
@@ -196,6 +213,7 @@ std::string SpellEvents(const EventView& view, analysis::EventSet events, size_t
     if (events.lock_holders) members += R"(,"lock_holders":)" + speller.Holders(locks);
   }
   if (events.exceptions) members += R"(,"exceptions":)" + speller.Throws();
+  if (events.probe) members += R"(,"probe":)" + speller.Probe();
   if (events.runtime) {
     const auto spell = [&](const analysis::Timeline& row) { return speller.Timeline(row); };
     members += R"(,"runtime":[)" + Join(analysis::SurveyTimelines(view.recording), spell) + "]";

@@ -42,6 +42,7 @@ void ShowHolders(const EventView& view, Screen& screen);
 void ShowDeadlocks(const EventView& view, Screen& screen);
 void ShowThrows(const EventView& view, Screen& screen);
 void ShowTimelines(const EventView& view, Screen& screen);
+void ShowProbe(const EventView& view, Screen& screen);
 
 // As Count, with commas between thousands.
 std::string Many(uint64_t count, std::string_view one, std::string_view many);

@@ -44,11 +44,23 @@ class Parser final : public Options {
     });
   }
 
+  void AddOptionalText(Text names, std::optional<std::string>& value, Text implied,
+                       Text help) override {
+    Add(names, "[VALUE]", help,
+        [&value](Text text) -> Status {
+          value = text;
+          return {};
+        })
+        ->expected(0, 1)
+        ->default_str(implied);
+  }
+
   void AddTexts(Text names, Words& values, Text placeholder, Text help) override {
-    Add(names, placeholder, help, [&values](Text text) -> Status {
-      values.push_back(text);
-      return {};
-    })->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    CLI::Option* option = Add(names, placeholder, help, [&values](Text text) -> Status {
+                            values.push_back(text);
+                            return {};
+                          })->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    if (option->get_positional()) option->expected(-1)->allow_extra_args();
   }
 
   void AddChoice(Text names, std::string& value, const Words& choices, Text help) override {

@@ -139,6 +139,9 @@ void RecordOptions::Declare(Options& options) {
 Result<recorder::Settings> RecordOptions::Settings() const {
   const auto events = ParseEvents(events_);
   if (!events) return events.error();
+  if (std::ranges::count(events->named, Event::kProbe) != 0) {
+    return Fail("a probe is set by `hotwick trace`, `log`, `watch`, `step` or `inject`, with -o");
+  }
   const auto heap = heap_.Settings(*events);
   if (!heap) return heap.error();
   recorder::Settings settings{.tool_version = HOTWICK_VERSION,

@@ -48,6 +48,8 @@ int RecordTarget::Attach(const RecordJob& job) const {
   auto output = job.paths.Reserve();
   if (!output) return ReportFailure(output.error());
   const Status recorded = recorder::RecordAttached(*target, job.settings, std::move(*output), [&] {
+    // A probe says when it is in place.
+    if (job.settings.probe) return;
     const auto& duration = job.settings.duration;
     if (!job.notice.empty()) Tell(job.notice);
     Tell(fmt::format("recording {} {}", DescribeTarget(*target),

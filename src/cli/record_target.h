@@ -30,6 +30,7 @@ class RecordTarget {
 
   // The error is one of usage, of the command `name`.
   Status Check(std::string_view name) const;
+  bool launches() const { return !command_.empty(); }
   // Returns the exit code.
   int Record(RecordJob job) const;
 

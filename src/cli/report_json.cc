@@ -56,7 +56,8 @@ std::string SpellCpu(const recording::Recording& recording, size_t row_limit) {
 // Of a set without the CPU.
 analysis::Event MainEvent(analysis::EventSet events) {
   using enum analysis::Event;
-  for (const analysis::Event event : {kLive, kAlloc, kWall, kLocks, kLockHolders, kExceptions}) {
+  for (const analysis::Event event :
+       {kLive, kAlloc, kWall, kLocks, kLockHolders, kExceptions, kProbe}) {
     if (events.has(event)) return event;
   }
   return kRuntime;

@@ -38,6 +38,10 @@ class Sections {
 
   void Totals() {
     const recording::Settings& settings = recording_.settings;
+    if (settings.interval_ns == 0) {
+      return screen_.Heading(Count(overview_.total, "sample", "samples") +
+                             ", of no known interval");
+    }
     const auto is_thread = [&](const auto& row) { return recording_.threads[row.index].tid != 0; };
     const auto threads =
         std::count_if(overview_.threads.begin(), overview_.threads.end(), is_thread);
@@ -49,7 +53,8 @@ class Sections {
   }
 
   void OnlyProcess() {
-    if (recording_.processes.size() == 1) ShowProcess(recording_.processes[0], screen_);
+    if (recording_.processes.size() == 1 && recording_.processes[0].pid != 0)
+      ShowProcess(recording_.processes[0], screen_);
   }
 
   void Kinds() {
@@ -111,7 +116,7 @@ class Sections {
     if (!has_samples()) {
       screen_.Warning("Warning", "No samples. A thread is sampled only while it uses the CPU.");
     } else if (overview_.too_few_samples) {
-      const double margin = 98 / std::sqrt(static_cast<double>(recording_.samples.size()));
+      const double margin = 98 / std::sqrt(static_cast<double>(overview_.draws));
       screen_.Warning("Warning", fmt::format("Too few samples to tell: a share may be {:.0f} "
                                              "points off. Record longer, or lower -i.",
                                              margin));
@@ -232,6 +237,7 @@ std::string FormatWithEvents(const recording::Recording& recording, const Report
   part(holders, ShowHolders);
   part(events.exceptions, ShowThrows);
   part(events.runtime, ShowTimelines);
+  part(events.probe, ShowProbe);
   part(events.heap(), [&](const EventView&, Screen&) {
     const analysis::Memory memory = analysis::SurveyMemory(recording, style.filter, kPlotColumns);
     if (crowded) return ShowMemoryDigest({recording, memory}, events, screen);

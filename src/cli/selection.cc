@@ -20,6 +20,8 @@ Status CheckRecorded(const std::vector<Event>& wanted, const std::string& path,
   for (const Event event : recorded) names.append(names.empty() ? "" : ",").append(NameOf(event));
   for (const Event event : wanted) {
     if (std::ranges::count(recorded, event) != 0) continue;
+    if (event == Event::kProbe)
+      return Fail("{} is not a probe's recording: it has {}", path, names);
     return Fail("{0} has no {1} events, only {2}: choose those, or record again with -e {1}", path,
                 NameOf(event), names);
   }
@@ -32,8 +34,7 @@ bool HasSamples(const recording::Recording& recording, const std::vector<Event>&
   // No glob removes the runtime's counters, so they would hide a mistyped one.
   const bool only_runtime = wanted == std::vector{Event::kRuntime};
   const auto counts = [&](const recording::TimedEvent& event) {
-    return events.has(analysis::EventOf(event.kind)) &&
-           (only_runtime || wire::AlwaysHasStack(event.kind));
+    return events.has(analysis::EventOf(event.kind)) && (only_runtime || analysis::IsSample(event));
   };
   return (events.cpu && !recording.samples.empty()) ||
          (events.heap() && !recording.allocations.empty()) ||
@@ -43,10 +44,20 @@ bool HasSamples(const recording::Recording& recording, const std::vector<Event>&
 }  // namespace
 
 void Selection::Declare(Options& options) {
-  options.AddText("FILE", path_, "FILE", "A .wick recording");
+  options.AddText("FILE", path_, "FILE", "A .wick recording, or collapsed text");
+  DeclareFilters(options);
+}
+
+Selection Selection::Of(const std::string& path) const {
+  Selection selection = *this;
+  selection.path_ = path;
+  return selection;
+}
+
+void Selection::DeclareFilters(Options& options) {
   options.AddText("-e,--event", event_, "EVENTS",
-                  "A comma list of cpu, wall, alloc, live, locks, lock-holders, exceptions and "
-                  "runtime");
+                  "A comma list of cpu, wall, alloc, live, locks, lock-holders, exceptions, "
+                  "runtime and probe");
   options.AddDuration("--from", from_, "Skip samples before this offset from the start");
   options.AddDuration("--to", to_, "Skip samples from this offset on");
   options.AddNumber("--pid", pid_, 1, INT32_MAX, "Keep only this process");

@@ -16,6 +16,9 @@ namespace hotwick::cli {
 class Selection {
  public:
   void Declare(Options& options);
+  // All but the file, which is then chosen with Of.
+  void DeclareFilters(Options& options);
+  Selection Of(const std::string& path) const;
   // Fails on wrong usage.
   Status Check() const;
   // Warns on stderr if a part of the file is missing, or if no sample is left. `follow_holders` is

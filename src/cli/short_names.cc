@@ -114,6 +114,11 @@ std::string FitType(std::string_view name, size_t columns) {
   return os::KeepEnd(os::Columns(type) <= columns ? type : DropTypeArguments(type), columns);
 }
 
+std::string FitMember(std::string_view name, size_t columns) {
+  std::string member = os::TerminalSafe(name);
+  return os::Columns(member) <= columns ? member : os::KeepEnd(ShortField(name), columns);
+}
+
 std::string FitPath(std::span<const Method> methods, size_t columns) {
   if (methods.size() == 1) return Shorten(methods[0], 0, columns);
   const size_t room = columns - std::min(columns, os::Columns(kCallsInTheEnd));

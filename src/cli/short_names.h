@@ -19,6 +19,8 @@ std::string ShortField(std::string_view name);
 
 // The whole name if it fits, or else without any namespace.
 std::string FitType(std::string_view name, size_t columns);
+// The same for a method or a field, which keeps its type and the type arguments.
+std::string FitMember(std::string_view name, size_t columns);
 
 // "Main.main > … > Cart.total > HashMap.get": the first call, and as many of the last as fit.
 std::string FitPath(std::span<const analysis::CallTree::Method> methods, size_t columns);

@@ -52,6 +52,8 @@ enum class EventKind : uint8_t {
   kRejit = 22,
   kNativeBind = 23,
   kExhausted = 24,
+  kHit = 25,
+  kSummary = 26,
 };
 
 inline constexpr size_t kEventTexts = 3;
@@ -106,6 +108,9 @@ inline constexpr auto kEventShapes = std::to_array<EventShape>({
     {"rejit", EventGroup::kRuntime, {"name"}, {"code_bytes"}},
     {"native_bind", EventGroup::kRuntime, {"name"}, {}},
     {"resource_exhausted", EventGroup::kRuntime, {"name", "message"}, {}},
+    // Of a probe. "details" is a JSON object, with the members that the probe's --json prints.
+    {"hit", EventGroup::kRuntime, {"method", "details"}, {}},
+    {"summary", EventGroup::kRuntime, {"method", "details"}, {"calls", "errors"}},
 });
 inline constexpr size_t kEventKinds = kEventShapes.size();
 

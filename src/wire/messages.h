@@ -27,6 +27,7 @@ inline constexpr const char* kChildJavaOptionsVariable = "HOTWICK_JAVA_TOOL_OPTI
 // "1" under --gc-detail, which .NET must know of before it can hear from the recorder.
 inline constexpr const char* kGcDetailVariable = "HOTWICK_GC_DETAIL";
 
+// Of those in this file. The ones in probe_plan.h are longer.
 inline constexpr size_t kMaxMessageBytes = 1024;
 
 enum class MessageType : uint32_t {
@@ -40,6 +41,9 @@ enum class MessageType : uint32_t {
   kLeaving = 7,
   kRefusal = 8,
   kWalkHeap = 9,
+  kProbePlan = 10,
+  kQuestion = 11,
+  kAnswer = 12,
 };
 
 // NUL-padded, and not terminated when full.
@@ -58,6 +62,8 @@ struct FixedText {
 inline constexpr uint64_t kKnowsHeap = 1;
 // And StartWithEvents.
 inline constexpr uint64_t kKnowsEvents = 2;
+// And ProbePlan.
+inline constexpr uint64_t kKnowsProbes = 4;
 
 struct Hello {
   MessageType type = MessageType::kHello;
@@ -77,6 +83,8 @@ inline constexpr uint64_t kGcDetail = 4;
 inline constexpr uint64_t kWillWalkHeap = 8;
 // With StartWithEvents: what this runtime cannot give is noted, and not refused.
 inline constexpr uint64_t kLenient = 16;
+// A ProbePlan comes next.
+inline constexpr uint64_t kProbing = 32;
 
 struct Start {
   MessageType type = MessageType::kStart;

@@ -28,6 +28,11 @@ enum class RecordType : uint16_t {
   kCollection = 15,
   kEvent = 16,
   kLook = 17,
+  kSite = 18,
+  kNotice = 19,
+  kTally = 20,
+  kHit = 21,
+  kSteps = 22,
 };
 
 // Each kind of id counts up from 1 in a session, and is defined before it is used.

@@ -46,10 +46,11 @@ class RingWriter {
                       {{reinterpret_cast<const char*>(&record), sizeof(record)}, tail, more_tail});
   }
 
+  [[nodiscard]] bool WriteParts(RecordType type, std::initializer_list<std::string_view> parts);
+
   size_t free_bytes() const;
 
  private:
-  bool WriteParts(RecordType type, std::initializer_list<std::string_view> parts);
   void Put(const void* bytes, size_t size);
 
   RingHeader* header_;

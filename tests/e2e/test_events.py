@@ -54,4 +54,5 @@ def test_the_kinds_are_numbered_and_named_as_in_the_source():
         [names_in(part) for part in shape] for shape in shapes]
 
     by_runtime = {name for row in table_under("By runtime") for name in names_in(row["Type"])}
-    assert by_runtime ^ {names_in(row["Type"])[0] for row in rows} == {"cpu", "alloc", "lost"}
+    assert by_runtime ^ {names_in(row["Type"])[0] for row in rows} == {
+        "cpu", "alloc", "lost", "hit", "summary"}

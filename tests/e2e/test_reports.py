@@ -15,7 +15,7 @@ from testbed.process import run
 from testbed.profile import Profile
 
 KNOWN = REPOSITORY / "tests" / "recordings" / "version-1.wick"
-FORMATS = ["html", "collapsed", "jsonl", "pprof"]
+FORMATS = ["html", "collapsed", "jsonl", "pprof", "speedscope", "chrome"]
 
 
 def events_of(profile, *options):
@@ -121,6 +121,27 @@ def test_all_views_of_a_real_program_agree(runtime, hotwick, tmp_path):
     assert max(map(len, screen.splitlines())) <= 100
 
 
+def test_speedscope_and_chrome_have_all_the_time_of_a_real_program(runtime, hotwick):
+    profile = hotwick.launch(runtime.workload("Split", 0.5), "-i", "1ms")
+    total_ns = profile.collapsed().total() * 1_000_000
+    threads = json.loads(profile.export("speedscope"))["profiles"]
+    assert sum(sum(thread["weights"]) for thread in threads) == total_ns
+
+    calls, clocks, drawn_us = {}, {}, 0
+    for event in json.loads(profile.export("chrome"))["traceEvents"]:
+        stack = calls.setdefault(event["tid"], [])
+        if event["ph"] == "M":
+            continue
+        assert event["ts"] >= clocks.get(event["tid"], 0)
+        drawn_us += event["ts"] - clocks[event["tid"]] if stack else 0
+        clocks[event["tid"]] = event["ts"]
+        if event["ph"] == "B":
+            stack.append(event["name"])
+        else:
+            assert stack.pop() == event["name"]
+    assert not any(calls.values()) and drawn_us * 1000 == pytest.approx(total_ns)
+
+
 def test_a_cut_or_damaged_file_gives_its_good_part(hotwick, tmp_path):
     whole = KNOWN.read_bytes()
     for integrity, content in {"cut": whole[:-1], "damaged": whole[:-1] + b"\xee"}.items():
@@ -161,6 +182,7 @@ def test_an_unreadable_file_gets_one_line_and_costs_no_output(hotwick, tmp_path,
     (["export", KNOWN], "choose a format"),
     (["export", KNOWN, "-f", "svg"], "'svg' is not one of"),
     (["export", KNOWN, "-f", "jsonl", "--threads"], "are for -f collapsed"),
+    (["export", KNOWN, "-f", "chrome", "-e", "cpu,wall"], "chrome holds one kind of event"),
 ])
 def test_wrong_usage_gets_one_line(hotwick, arguments, cause):
     assert cause in only_line(hotwick.run(*arguments, check=False), 2)

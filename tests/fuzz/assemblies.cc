@@ -98,7 +98,14 @@ void ReadLines(const std::optional<symbols::PortablePdb>& pdb) {
     for (const uint32_t offset : {0, 5, 1 << 28}) {
       const auto source = pdb->LineAt(test_pdb::kFirstMethod + row, offset);
       Check(!source || source->line != 0);
+      pdb->LocalsAt(test_pdb::kFirstMethod + row, offset);
+      pdb->HoistedAt(test_pdb::kFirstMethod + row, offset);
     }
+    size_t budget = 1024;
+    Check(std::ranges::is_sorted(pdb->StatementsOf(test_pdb::kFirstMethod + row, budget), {},
+                                 &symbols::PortablePdb::Statement::offset));
+    pdb->KickoffOf(test_pdb::kFirstMethod + row);
+    pdb->DocumentName(row + 1);
   }
 }
 
@@ -123,11 +130,15 @@ void RunAssembly(Bytes input) {
 std::string SeedPdb() { return test_pdb::Pdb(); }
 std::string SeedAssembly() { return test_pdb::Assembly("/obj/A.pdb", test_pdb::Embed(SeedPdb())); }
 
+void RunBundle(Bytes input) { symbols::ReadBundle(unwind::MemoryCopy(0, input), input.size()); }
+std::string SeedBundle() { return test_pdb::SingleFile("assembly"); }
+
 }  // namespace
 
 const Target kMetadata{"metadata", RunMetadata, SeedMetadata};
 const Target kIlMap{"il_map", RunIlMap, SeedIlMap};
 const Target kPdb{"pdb", RunPdb, SeedPdb};
 const Target kAssembly{"assembly", RunAssembly, SeedAssembly};
+const Target kBundle{"bundle", RunBundle, SeedBundle};
 
 }  // namespace hotwick::fuzz

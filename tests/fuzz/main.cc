@@ -11,9 +11,10 @@ namespace {
 const Target* chosen = nullptr;
 
 void Choose(std::span<char*> arguments) {
-  const std::array targets = {&kEhFrame,  &kWindowsUnwind, &kLookahead, &kDebugInfo,
-                              &kMetadata, &kIlMap,         &kPdb,       &kAssembly,
-                              &kHprof,    &kHeapStream,    &kHeapGraph, &kCoreclrHeap};
+  const std::array targets = {
+      &kEhFrame,    &kWindowsUnwind, &kLookahead,   &kDebugInfo,  &kMetadata,   &kIlMap,
+      &kPdb,        &kAssembly,      &kBundle,      &kClassFile,  &kIlRewriter, &kHprof,
+      &kHeapStream, &kHeapGraph,     &kCoreclrHeap, &kExpression, &kProbeWire};
   for (const Target* target : targets) {
     const std::string option = "--target=" + std::string(target->name);
     if (std::find(arguments.begin(), arguments.end(), option) != arguments.end()) chosen = target;

@@ -32,10 +32,16 @@ extern const Target kMetadata;
 extern const Target kIlMap;
 extern const Target kPdb;
 extern const Target kAssembly;
+extern const Target kBundle;
+extern const Target kClassFile;
+extern const Target kIlRewriter;
 extern const Target kHprof;
 extern const Target kHeapStream;
 extern const Target kHeapGraph;
 extern const Target kCoreclrHeap;
+extern const Target kCollapsed;
+extern const Target kExpression;
+extern const Target kProbeWire;
 
 inline void Check(bool promise) {
   if (!promise) std::abort();

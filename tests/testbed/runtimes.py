@@ -107,6 +107,14 @@ class Dotnet(Runtime):
         """Builds an assembly with other options than a workload has."""
         run([*self._csc(), *options, f"-out:{output}", source])
 
+    def debug_workload(self, name: str) -> list[str]:
+        """As `workload`, but not optimised, and with an embedded PDB."""
+        source = self._workload_source(name)
+        folder = cached_folder(
+            f"{self.name}-debug-{name}", f"{self.home}\n{source.read_text()}",
+            lambda output: self._build(source, output, [], ["-o-", "-debug:embedded"]))
+        return self._command(folder, name, (), [])
+
     def _part(self, folder: str) -> Path:
         return max((self.home / folder).glob(f"{self.version}.*"))
 
@@ -119,10 +127,11 @@ class Dotnet(Runtime):
     def _workload_source(self, name: str) -> Path:
         return WORKLOADS / "dotnet" / f"{name}.cs"
 
-    def _build(self, source: Path, output: Path, libraries: list[str]) -> None:
+    def _build(self, source: Path, output: Path, libraries: list[str],
+               flags: Sequence[str] = ()) -> None:
         frameworks = [_BASE_FRAMEWORK, *libraries]
         defines = (f"-define:NET{major}_0_OR_GREATER" for major in range(8, self.version + 1))
-        run([*self._csc(frameworks), *defines, f"-out:{output / source.stem}.dll", source])
+        run([*self._csc(frameworks), *defines, *flags, f"-out:{output / source.stem}.dll", source])
         options = {
             "frameworks": [{"name": name, "version": f"{self.version}.0.0"} for name in frameworks],
             "configProperties": {"System.Globalization.Invariant": True},

@@ -1,1 +1,1 @@
-hotwick_folder(IN_AGENT USES agent/signal LINKS Threads::Threads ${CMAKE_DL_LIBS})
+hotwick_folder(IN_AGENT USES agent/probe LINKS Threads::Threads ${CMAKE_DL_LIBS})

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 
 #include "agent/core/agent_thread.h"
@@ -19,9 +20,11 @@
 #include "agent/core/cpu_timers.h"
 #include "agent/core/event_session.h"
 #include "agent/core/heap_session.h"
+#include "agent/core/probe_session.h"
 #include "agent/core/ring_output.h"
 #include "agent/core/sample_pump.h"
 #include "agent/core/sample_signal.h"
+#include "agent/probe/session.h"
 #include "agent/signal/handler.h"
 #include "base/futex.h"
 #include "base/hash.h"
@@ -104,7 +107,7 @@ void* MapSharedMemory(int fd) {
 
 void ObeyRecorder(HeapSession& heap) {
   CpuTimers timers(g_session.signal);
-  Channel::Buffer buffer;
+  std::array<char, sizeof(wire::Answer) + wire::kMaxAnswerBytes> buffer;
   for (;;) {
     int fd = -1;
     const std::string_view packet = g_session.channel.Receive(buffer, &fd);
@@ -113,6 +116,7 @@ void ObeyRecorder(HeapSession& heap) {
     if (packet.empty()) return;
     if (const auto request = wire::Parse<wire::SetTimer>(packet)) timers.Set(*request);
     if (wire::Parse<wire::Running>(packet)) SetPhase(kRunning);
+    probes::TakeAnswer(packet);
   }
 }
 
@@ -120,6 +124,7 @@ void Sample(void* shared_memory, const wire::StartWithEvents& start) {
   const auto max_depth = std::clamp<uint32_t>(start.max_depth, 1, wire::kMaxDepth);
   RingOutput output(shared_memory, g_session.channel);
   HeapSession heap(*g_session.runtime, output, g_session.heap);
+  ProbeSession probe(g_session.channel, output);
   EventSession events(*g_session.runtime, {output, start.interval_ns, max_depth},
                       g_session.heap.runtime_gone);
   g_handler.lanes.Reset();
@@ -128,12 +133,14 @@ void Sample(void* shared_memory, const wire::StartWithEvents& start) {
   auto refusal = heap.Start(start, g_session.signal);
   const bool has_heap = !refusal;
   if (refusal && lenient) NoteRefusal(output, *refusal);
-  if (!refusal || lenient) refusal = events.Start(start.groups, lenient, g_session.signal);
+  if (lenient) refusal.reset();
+  if (!refusal && (start.features & wire::kProbing) != 0) refusal = probe.Begin();
+  if (!refusal) refusal = events.Start(start, g_session.signal);
   if (refusal) {
     g_session.channel.Send(*refusal);
     return;
   }
-  PumpSetup setup{*g_session.runtime, g_session.channel, output, heap, max_depth,
+  PumpSetup setup{*g_session.runtime, g_session.channel, output, heap, probe, max_depth,
                   g_session.signal,   g_session.stopping};
   const auto body = [](void* argument) -> void* {
     prctl(PR_SET_NAME, "hotwick-walker");
@@ -207,7 +214,7 @@ bool StartSession(Runtime& runtime, std::string_view options, Arrival arrival) {
 
   // The session of a recorder that has just been killed may still be walking its last samples.
   if (arrival == Arrival::kAttach) WaitForPhase([](uint32_t phase) { return phase == kIdle; });
-  wire::Hello hello{.features = wire::kKnowsHeap | wire::kKnowsEvents};
+  wire::Hello hello{.features = wire::kKnowsHeap | wire::kKnowsEvents | wire::kKnowsProbes};
   uint32_t idle = kIdle;
   if (!g_session.phase.compare_exchange_strong(idle, kStarting)) {
     hello.refusal.Set("another hotwick is recording it; wait for that one, or run `hotwick stop`");

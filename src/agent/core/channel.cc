@@ -40,7 +40,7 @@ Channel Channel::Connect(std::string_view path) {
   return channel;
 }
 
-std::string_view Channel::Receive(Buffer& buffer, int* passed_fd) const {
+std::string_view Channel::Receive(std::span<char> buffer, int* passed_fd) const {
   iovec data{buffer.data(), buffer.size()};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
   msghdr message{.msg_iov = &data, .msg_iovlen = 1};

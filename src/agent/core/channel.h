@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <string_view>
 
 #include "agent/core/guarded_fd.h"
@@ -23,16 +24,15 @@ class Channel {
   void Send(const Message& message) const {
     SendBytes(wire::BytesOf(message));
   }
+  void SendBytes(std::string_view bytes) const;
 
   // Waits for a packet; empty at the end. A descriptor that came with it is left in `passed_fd`.
-  std::string_view Receive(Buffer& buffer, int* passed_fd = nullptr) const;
+  std::string_view Receive(std::span<char> buffer, int* passed_fd = nullptr) const;
 
   void ShutDownSending() const;
   void Close();
 
  private:
-  void SendBytes(std::string_view bytes) const;
-
   GuardedFd socket_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "agent/core/agent_thread.h"
 #include "agent/core/wall_sampler.h"
+#include "agent/probe/session.h"
 #include "base/futex.h"
 #include "base/text.h"
 
@@ -13,18 +14,19 @@ namespace hotwick::agent {
 namespace {
 
 // By worker.
-constexpr std::array kThreadNames = {"hotwick-parked", "hotwick-locks", "hotwick-throws",
-                                     "hotwick-runtime", "hotwick-wall"};
+constexpr std::array kThreadNames = {"hotwick-parked",  "hotwick-locks", "hotwick-throws",
+                                     "hotwick-runtime", "hotwick-wall",  "hotwick-probe"};
 constexpr size_t kWallSampler = wire::kEventGroups;
+constexpr size_t kProber = kWallSampler + 1;
 
 }  // namespace
 
-std::optional<wire::Refusal> EventSession::Start(wire::EventGroups groups, bool lenient,
+std::optional<wire::Refusal> EventSession::Start(const wire::StartWithEvents& start,
                                                  int sample_signal) {
   for (size_t kind = 0; kind < wire::kEventKinds; ++kind) {
     TakeDropped(static_cast<wire::EventKind>(kind));
   }
-  g_wanted_groups.store(groups.bits);
+  g_wanted_groups.store(start.groups.bits);
   const auto body = [](void* argument) -> void* {
     Worker& worker = *static_cast<Worker*>(argument);
     prctl(PR_SET_NAME, kThreadNames[worker.index]);
@@ -36,19 +38,22 @@ std::optional<wire::Refusal> EventSession::Start(wire::EventGroups groups, bool 
     worker.session = this;
     worker.index = index;
     worker.group =
-        index == kWallSampler ? wire::EventGroup::kWall : static_cast<wire::EventGroup>(index);
-    if (!groups.has(worker.group)) continue;
+        index >= kWallSampler ? wire::EventGroup::kWall : static_cast<wire::EventGroup>(index);
+    const bool wanted =
+        index == kProber ? (start.features & wire::kProbing) != 0 : start.groups.has(worker.group);
+    if (!wanted) continue;
     worker.thread = StartAgentThread(body, &worker, sample_signal);
     if (!worker.thread) return wire::Refusal::Of("it has no thread to spare");
     while (worker.started.load() == 0) base::FutexWait(worker.started, 0, base::kNsPerSecond);
     if (!worker.refusal) continue;
-    if (!lenient) return worker.refusal;
+    if ((start.features & wire::kLenient) == 0) return worker.refusal;
     NoteRefusal(context_.output, *worker.refusal);
   }
   return std::nullopt;
 }
 
 void EventSession::Finish() {
+  if (workers_[kProber].thread) probes::Stop();
   ending_.store(1);
   base::FutexWakeAll(ending_);
   for (Worker& worker : workers_) {
@@ -58,16 +63,23 @@ void EventSession::Finish() {
   g_wanted_groups.store(0);
 }
 
+std::unique_ptr<EventWatcher> EventSession::NewWatcher(const Worker& worker) {
+  if (worker.index == kProber) return runtime_.NewProber(context_);
+  return worker.index == kWallSampler ? NewWallSampler(context_)
+                                      : runtime_.NewEventWatcher(worker.group, context_);
+}
+
 void EventSession::Run(Worker& worker) {
-  auto watcher = worker.index == kWallSampler ? NewWallSampler(context_)
-                                              : runtime_.NewEventWatcher(worker.group, context_);
+  auto watcher = NewWatcher(worker);
   const std::string_view why = watcher == nullptr ? "it has no memory to spare" : watcher->Start();
   const bool refused = !why.empty();
   if (refused) worker.refusal = wire::Refusal::Of(why);
   worker.started.store(1);
   base::FutexWakeAll(worker.started);
   if (!refused) Watch(*watcher);
-  if (runtime_gone_.load()) {
+  if (worker.index == kProber) probes::Stop();
+  // A thread that is stopped inside a probe may yet go on, and use the prober.
+  if (runtime_gone_.load() || (worker.index == kProber && !probes::AwaitUsers())) {
     [[maybe_unused]] const EventWatcher* left = watcher.release();
   }
 }

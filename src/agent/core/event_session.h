@@ -24,9 +24,9 @@ class EventSession {
   EventSession& operator=(const EventSession&) = delete;
   ~EventSession() { Finish(); }
 
-  // Returns once every watcher has started, or one has refused. With `lenient`, a refusal is only
+  // Returns once every watcher has started, or one has refused. With kLenient, a refusal is only
   // noted.
-  std::optional<wire::Refusal> Start(wire::EventGroups groups, bool lenient, int sample_signal);
+  std::optional<wire::Refusal> Start(const wire::StartWithEvents& start, int sample_signal);
   // Has the watchers post their last events, and ends their threads.
   void Finish();
 
@@ -40,13 +40,15 @@ class EventSession {
     std::atomic<uint32_t> started = 0;
   };
 
+  std::unique_ptr<EventWatcher> NewWatcher(const Worker& worker);
   void Run(Worker& worker);
   void Watch(EventWatcher& watcher);
 
   Runtime& runtime_;
   WatchContext context_;
   const std::atomic<bool>& runtime_gone_;
-  std::array<Worker, wire::kEventGroups + 1> workers_;  // By group, and then the wall sampler.
+  // By group, and then the wall sampler and the prober.
+  std::array<Worker, wire::kEventGroups + 2> workers_;
   std::atomic<uint32_t> ending_ = 0;
 };
 

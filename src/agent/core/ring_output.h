@@ -24,6 +24,10 @@ class RingOutput final : private Names::Output {
                            std::string_view more_tail = {}) {
     return MakeRoom() && ring_.Write(record, tail, more_tail);
   }
+  [[nodiscard]] bool WriteBytes(wire::RecordType type, std::string_view record,
+                                std::string_view tail) {
+    return MakeRoom() && ring_.WriteParts(type, {record, tail});
+  }
   // For a record that the next one of its kind makes up for.
   template <typename Record>
   void WriteIfRoom(const Record& record) {
@@ -33,10 +37,9 @@ class RingOutput final : private Names::Output {
   bool MakeRoom() override;
   // Wakes the recorder, if what has been written should not wait for its next round.
   void Announce();
-
- private:
   void Hurry() override { hurry_ = true; }
 
+ private:
   base::Mutex mutex_;
   Channel channel_;
   wire::RingWriter ring_;

@@ -35,6 +35,7 @@ struct Walk {
   bool truncated = false;
   bool in_allocator = false;  // The sample is of an allocation. A runtime's walker may clear it.
   bool at_throw = false;      // The sample is of an exception.
+  bool at_hit = false;        // The sample is of a probe.
 
   void Push(wire::FrameId id) { truncated |= !frames.Push(id); }
   const unwind::Registers* live_registers() const {
@@ -121,6 +122,11 @@ class Runtime {
   // Called on the watcher's own thread. Null when memory has run out.
   virtual std::unique_ptr<EventWatcher> NewEventWatcher(wire::EventGroup /*group*/,
                                                         const WatchContext& /*context*/) {
+    return nullptr;
+  }
+
+  // The same, for the probe of agent/probe/probes.h.
+  virtual std::unique_ptr<EventWatcher> NewProber(const WatchContext& /*context*/) {
     return nullptr;
   }
 

@@ -37,7 +37,8 @@ class Pump {
       }
       if (last) CloseAllocationGate();
       // What the last batch leaves in a lane is lost, and with it the handles of its objects.
-      for (int tries = last ? kLastBatchTries : 1; !PumpBatch(walker, *managed) && --tries > 0;) {
+      for (int tries = last ? kLastBatchTries : 1;
+           !PumpBatch(walker, *managed, last) && --tries > 0;) {
         g_handler.lanes.WaitForBell(base::kNsPerMs);
       }
     }
@@ -55,7 +56,7 @@ class Pump {
   }
 
   // False when a lane was in use.
-  bool PumpBatch(StackWalker& walker, ManagedWalker& managed) {
+  bool PumpBatch(StackWalker& walker, ManagedWalker& managed, bool last) {
     const base::Mutex::Lock lock(output_.mutex());
     const uint64_t start = base::UnixNs();
     bool begun = false;
@@ -66,6 +67,7 @@ class Pump {
       if (sample.use == SampleUse::kEventWithHeld) return held_.Write(output_, EventOf(sample));
       if (!std::exchange(begun, true)) walker.BeginBatch();
       if (sample.use == SampleUse::kLook) return WriteLook(sample, walker);
+      if (sample.use == SampleUse::kHit) return setup_.probe.WriteHit(sample, walker);
       if (sample.use == SampleUse::kAllocation) {
         WriteAllocation(sample, walker, managed);
       } else if (sample.use != SampleUse::kCpu) {
@@ -75,6 +77,7 @@ class Pump {
       }
     });
     setup_.heap.EndBatch();
+    setup_.probe.EndBatch(last);
     WriteDroppedEvents(output_);
     if (complete) {
       output_.WriteIfRoom(wire::BatchEndRecord{start, g_handler.lanes.dropped(), dropped_});

@@ -5,6 +5,7 @@
 
 #include "agent/core/channel.h"
 #include "agent/core/heap_session.h"
+#include "agent/core/probe_session.h"
 #include "agent/core/ring_output.h"
 #include "agent/core/runtime.h"
 
@@ -15,6 +16,7 @@ struct PumpSetup {
   Channel channel;
   RingOutput& output;
   HeapSession& heap;
+  ProbeSession& probe;
   uint32_t max_depth;
   int signal;
   const std::atomic<bool>& stopping;

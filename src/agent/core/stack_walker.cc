@@ -34,11 +34,13 @@ void StackWalker::BeginBatch() {
   managed_.BeginBatch();
 }
 
-StackWalker::Stack StackWalker::WalkSample(const RawSample& sample) {
+StackWalker::Stack StackWalker::WalkSample(const RawSample& sample,
+                                           unwind::MemoryCopy::Watcher* watcher) {
   Prefetch(sample);
   native_.RefreshFor(sample.record.time_ns);
   frames_.Clear();
-  const unwind::MemoryCopy stack = sample.stack();
+  unwind::MemoryCopy stack = sample.stack();
+  stack.SetWatcher(watcher);
   Walk walk{.tid = sample.record.tid,
             .time_ns = sample.record.time_ns,
             .stack = stack,
@@ -48,7 +50,8 @@ StackWalker::Stack StackWalker::WalkSample(const RawSample& sample) {
             .registers = sample.registers,
             .in_allocator = sample.use == SampleUse::kAllocation,
             .at_throw = sample.use == SampleUse::kEventInCallback &&
-                        EventOf(sample).kind == wire::EventKind::kException};
+                        EventOf(sample).kind == wire::EventKind::kException,
+            .at_hit = sample.use == SampleUse::kHit};
   const Step ending = managed_.EndWalk(walk, WalkToEnd(walk));
   // A walk of a cut copy fails where the copy ends.
   walk.truncated |= sample.record.truncated != 0;
@@ -56,7 +59,7 @@ StackWalker::Stack StackWalker::WalkSample(const RawSample& sample) {
     const auto reason = names_.Frame(names_.Symbol(wire::SymbolRole::kBrokenReason, ending.reason));
     walk.truncated = reason == wire::FrameId::kUnknown || !frames_.Push(reason);
   }
-  return {frames_.view(), walk.truncated};
+  return {frames_.view(), walk.truncated, !walk.truncated && ending.outcome == Outcome::kRoot};
 }
 
 Step StackWalker::WalkToEnd(Walk& walk) {

@@ -17,6 +17,7 @@ class StackWalker {
   struct Stack {
     std::span<const wire::FrameId> frames;  // Leaf first; valid until the next walk.
     bool truncated;
+    bool whole = false;  // It reaches its thread's root.
   };
 
   StackWalker(Names& names, const unwind::Memory& memory, ManagedWalker& managed,
@@ -28,7 +29,7 @@ class StackWalker {
         max_steps_(4 * max_depth) {}
 
   void BeginBatch();
-  Stack WalkSample(const RawSample& sample);
+  Stack WalkSample(const RawSample& sample, unwind::MemoryCopy::Watcher* watcher = nullptr);
 
  private:
   Step StepOut(Walk& walk);

@@ -1,1 +1,1 @@
-hotwick_folder(IN_AGENT USES agent/core)
+hotwick_folder(IN_AGENT USES agent/core rewrite/il)

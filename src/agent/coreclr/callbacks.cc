@@ -1,12 +1,13 @@
-// The library's entry point for CoreCLR: a class factory, and ICorProfilerCallback11.
+// The library's entry point for CoreCLR: the callbacks of the profiler that records.
 
 #include <pthread.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 
+#include "agent/coreclr/callback_object.h"
 #include "agent/coreclr/notifications.h"
+#include "agent/coreclr/probes/main_slot.h"
 #include "agent/coreclr/profiler.h"
 #include "agent/coreclr/signal/await_capture.h"
 #include "wire/messages.h"
@@ -14,28 +15,7 @@
 namespace hotwick::agent::coreclr {
 namespace {
 
-constexpr Guid kUnknown = Guid::Of(0, 0, 0, 0xc000'000000000046);
-constexpr Guid kClassFactory = Guid::Of(1, 0, 0, 0xc000'000000000046);
-// ICorProfilerCallback and its versions 2 to 11, each of which extends the one before.
-constexpr std::array kCallbackInterfaces = {
-    Guid::Of(0x176fbed1, 0xa55c, 0x4796, 0x98ca'a9da0ef883e7),
-    Guid::Of(0x8a8cc829, 0xccf2, 0x49fe, 0xbbae'0f022228071a),
-    Guid::Of(0x4fd2ed52, 0x7731, 0x4b8d, 0x9469'03d2cc3086c5),
-    Guid::Of(0x7b63b2e3, 0x107d, 0x4d48, 0xb2f6'f61e229470d2),
-    Guid::Of(0x8dfba405, 0x8c9f, 0x45f8, 0xbffa'83b14cef78b5),
-    Guid::Of(0xfc13df4b, 0x4448, 0x4f4f, 0x950c'ba8d19d00c36),
-    Guid::Of(0xf76a2dba, 0x1d52, 0x4539, 0x866c'2aa518f9efc3),
-    Guid::Of(0x5bed9b15, 0xc079, 0x4d47, 0xbfe2'215a140c07e0),
-    Guid::Of(0x27583ec3, 0xc8f5, 0x482f, 0x8052'194b8ce4705a),
-    Guid::Of(0xcec5b60e, 0xc69c, 0x495f, 0x87f6'84d28ee16ffb),
-    Guid::Of(0x42350846, 0xaaed, 0x47f7, 0xb128'fd0c98881cde),
-};
-
 enum Slot : uint8_t {
-  kQueryInterfaceSlot = 0,
-  kCreateInstance = 3,  // Of the factory.
-  kFactorySlots = 5,
-
   kInitialize = 3,
   kShutdown = 4,
   kAssemblyUnloadStarted = 11,
@@ -58,31 +38,12 @@ enum Slot : uint8_t {
   kDynamicMethodUnloaded = 94,
   kEventPipeEventDelivered = 95,
   kLoadAsNotificationOnly = 97,
-  kCallbackSlots = 98,
 };
 
 constinit Profiler g_profiler;
-constinit std::array<void*, kFactorySlots> g_factory_methods{};
-constinit std::array<void*, kCallbackSlots> g_callback_methods{};
-constinit ComObject g_factory{g_factory_methods.data()};
-constinit ComObject g_callback{g_callback_methods.data()};
+constinit CallbackObject g_callbacks;
 
-// Stands for every other method: the caller removes the arguments, and both objects live for good.
-Hresult Ignore() { return kOk; }
-
-Hresult QueryInterface(ComObject* self, const Guid* wanted, ComObject** out) {
-  const bool offered = self == &g_factory ? *wanted == kClassFactory
-                                          : std::ranges::count(kCallbackInterfaces, *wanted) != 0;
-  *out = offered || *wanted == kUnknown ? self : nullptr;
-  return *out != nullptr ? kOk : kNoInterface;
-}
-
-Hresult CreateInstance(ComObject* /*self*/, ComObject* /*outer*/, const Guid* wanted,
-                       ComObject** out) {
-  return QueryInterface(&g_callback, wanted, out);
-}
-
-// Only --gc-detail needs the main profiler's rights, so else that slot is left to other tools.
+// Only --gc-detail needs the main profiler's rights here, so else that slot is left to other tools.
 Hresult LoadAsNotificationOnly(ComObject* /*self*/, int32_t* answer) {
   *answer = g_profiler.WantsMainSlot() ? 0 : 1;
   return kOk;
@@ -215,19 +176,10 @@ Hresult EventPipeEventDelivered(ComObject* /*self*/, uintptr_t /*provider*/, uin
   return kOk;
 }
 
-template <typename Function>
-void* Erased(Function* function) {
-  return reinterpret_cast<void*>(function);
-}
-
 void FillTables() {
-  g_factory_methods.fill(Erased(Ignore));
-  g_factory_methods[kQueryInterfaceSlot] = Erased(QueryInterface);
-  g_factory_methods[kCreateInstance] = Erased(CreateInstance);
-
-  auto& methods = g_callback_methods;
-  methods.fill(Erased(Ignore));
-  methods[kQueryInterfaceSlot] = Erased(QueryInterface);
+  MainSlot::FillTable();
+  g_callbacks.Reset();
+  const auto methods = g_callbacks.methods();
   methods[kInitialize] = Erased(Initialize);
   methods[kShutdown] = Erased(Shutdown);
   methods[kAssemblyUnloadStarted] = Erased(AssemblyUnloadStarted);
@@ -255,13 +207,13 @@ void FillTables() {
 
 }  // namespace
 
-// The library has one class, so any class id will do.
-extern "C" [[gnu::visibility("default")]] Hresult DllGetClassObject(const Guid* /*class_id*/,
+extern "C" [[gnu::visibility("default")]] Hresult DllGetClassObject(const Guid* class_id,
                                                                     const Guid* wanted,
                                                                     ComObject** out) {
   static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, FillTables);
-  return QueryInterface(&g_factory, wanted, out);
+  return *class_id == MainSlot::kClassId ? MainSlot::GetFactory(wanted, out)
+                                         : g_callbacks.GetFactory(wanted, out);
 }
 
 }  // namespace hotwick::agent::coreclr

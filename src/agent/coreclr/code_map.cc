@@ -4,6 +4,7 @@
 #include <array>
 
 #include "agent/coreclr/code_layout.h"
+#include "agent/coreclr/probes/woven_lines.h"
 #include "agent/coreclr/ready_to_run.h"
 
 namespace hotwick::agent::coreclr {
@@ -126,8 +127,9 @@ bool CodeMap::Read(unwind::ProgramCounter pc, Witness witness, Reading& reading)
     });
     if (reading.origin.inlined_count != mapped_count) reading.site.pruned_for = witness.callee;
   }
-  // Another profiler has replaced the IL, which the PDB no longer describes.
-  if (version != 0) reading.origin.il_offset = kNoIlOffset;
+  if (version != 0 && !reading.origin.mapped_back) {
+    reading.origin.il_offset = OwnIlOffset(version, reading.origin.il_offset);
+  }
   return true;
 }
 

@@ -39,8 +39,11 @@ template <size_t kSlot, typename... Parameters>
 struct ComMethod {
   // True on success.
   bool operator()(ComObject* object, Parameters... arguments) const {
+    return StatusOf(object, arguments...) >= 0;
+  }
+  Hresult StatusOf(ComObject* object, Parameters... arguments) const {
     using Function = Hresult (*)(ComObject*, Parameters...);
-    return reinterpret_cast<Function>(object->methods[kSlot])(object, arguments...) >= 0;
+    return reinterpret_cast<Function>(object->methods[kSlot])(object, arguments...);
   }
 };
 

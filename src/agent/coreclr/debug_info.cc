@@ -101,14 +101,15 @@ std::span<const uint8_t> DebugInfoReader::Copy(const unwind::Memory& memory, uin
 
 std::optional<DebugInfoReader::Statement> DebugInfoReader::FindStatement(
     const unwind::Memory& memory, uintptr_t address, uint32_t offset) {
-  // Another profiler has rewritten the IL, and a second table has the offsets of the original.
+  // A profiler has rewritten the IL, and a second table has the offsets of the original.
   constexpr uint32_t kTwoTables = 0xffffffff;
   std::array<uint8_t, 24> sizes{};
   size_t readable = sizes.size();
   while (readable > 0 && !memory.Read(address, sizes.data(), readable)) --readable;
   Nibbles header(sizes);
   uint32_t size = header.Unsigned();
-  if (size == kTwoTables) {
+  const bool mapped_back = size == kTwoTables;
+  if (mapped_back) {
     address += header.Unsigned();
     size = header.Unsigned();
   }
@@ -132,6 +133,7 @@ std::optional<DebugInfoReader::Statement> DebugInfoReader::FindStatement(
                                          : VisitPackedBounds(Nibbles(table), table, visit);
   if (!sound || runtime_major_ > kNewestFormat) return std::nullopt;
   if (found.il_offset == kProlog) found.il_offset = 0;
+  found.mapped_back = mapped_back;
   return found;
 }
 
@@ -165,6 +167,7 @@ Origin DebugInfoReader::InCompiled(const unwind::Memory& memory, uintptr_t addre
   const auto statement = FindStatement(memory, address + tree_bytes, offset);
   if (!statement) return origin;
   origin.il_offset = statement->il_offset;
+  origin.mapped_back = statement->mapped_back;
   origin.inlining_withheld = tree_bytes == 0;
   if (statement->in_body) {
     AddInlined(Copy(memory, address, tree_bytes), function, offset, statement->start, origin);

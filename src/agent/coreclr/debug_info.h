@@ -35,7 +35,8 @@ struct Origin {
   static constexpr size_t kMaxInlined = 64;
 
   uint32_t il_offset = kNoIlOffset;  // In the compiled method itself.
-  bool inlining_withheld = false;    // The JIT was not told to record it.
+  bool mapped_back = false;  // The runtime has led it back from rewritten IL to the method's own.
+  bool inlining_withheld = false;  // The JIT was not told to record it.
   size_t inlined_count = 0;
   std::array<IlPosition, kMaxInlined> inlined;  // The innermost first.
 };
@@ -75,6 +76,7 @@ class DebugInfoReader {
     uint32_t start = 0;
     uint32_t il_offset = kNoIlOffset;
     bool in_body = false;  // Not in a prolog or an epilog.
+    bool mapped_back = false;
   };
   // An inlined call. The first node is the compiled method.
   struct Node {

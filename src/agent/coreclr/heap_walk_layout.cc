@@ -48,7 +48,9 @@ std::optional<Field> TypeLayouts::FieldAt(uintptr_t address, ClassId owner) cons
                .is_static = field->is_static != 0,
                .is_thread_static = field->is_thread_static != 0,
                .is_reference = field->element_type == kClass,
-               .is_struct = field->element_type == kStruct && field->is_in_image == 0};
+               .is_struct = field->element_type == kStruct && field->is_in_image == 0,
+               .is_in_image = field->is_in_image != 0,
+               .element_type = static_cast<uint8_t>(field->element_type)};
 }
 
 }  // namespace hotwick::agent::coreclr

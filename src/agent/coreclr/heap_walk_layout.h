@@ -55,6 +55,8 @@ struct Field {
   bool is_thread_static;
   bool is_reference;
   bool is_struct;  // A static one is boxed.
+  bool is_in_image;
+  uint8_t element_type;  // An enum has that of its number.
 };
 
 class TypeLayouts {

@@ -19,15 +19,32 @@ constexpr ClassId TypeIn(uintptr_t entry) { return entry & ~uintptr_t{1}; }
 
 }  // namespace
 
-void LoadedTypes::AddDefinitionsOf(ModuleId module) {
+bool LoadedTypes::FindMapOfDefinitions(ModuleId module) {
   for (size_t offset = kWord; definitions_offset_ == 0 && offset < kModuleBytes; offset += kWord) {
     if (IsMapOfDefinitions(module + offset)) definitions_offset_ = offset;
   }
-  if (definitions_offset_ != 0) AddDefinitions(module + definitions_offset_);
+  return definitions_offset_ != 0;
+}
+
+void LoadedTypes::AddDefinitionsOf(ModuleId module) {
+  if (FindMapOfDefinitions(module)) AddDefinitions(module + definitions_offset_);
+}
+
+ClassId LoadedTypes::FindDefinition(ModuleId core, ModuleId module, uint32_t row) {
+  if (!FindMapOfDefinitions(core)) return 0;
+  const auto map = layouts_.memory().Load<LookupMap>(module + definitions_offset_);
+  const ClassId type =
+      map && row < map->count ? TypeIn(layouts_.Word(map->slots + row * kWord)) : 0;
+  const auto header = layouts_.HeaderOf(type);
+  return header && layouts_.RowOf(*header) == row ? type : 0;
 }
 
 void LoadedTypes::AddModule(ModuleId module) {
   AddDefinitionsOf(module);
+  AddInstantiationsOf(module);
+}
+
+void LoadedTypes::AddInstantiationsOf(ModuleId module) {
   // Each of a module's hash tables begins with the module.
   for (size_t offset = kWord; offset < kModuleBytes; offset += kWord) {
     const uintptr_t table = layouts_.Word(module + offset);

@@ -15,9 +15,14 @@ class LoadedTypes {
   void AddModule(ModuleId module);
   // The same without the instantiations of generic types, which are most.
   void AddDefinitionsOf(ModuleId module);
+  // Only those.
+  void AddInstantiationsOf(ModuleId module);
+  // One of the definitions, which is not added; 0 unless it is loaded.
+  ClassId FindDefinition(ModuleId core, ModuleId module, uint32_t row);
   std::span<const ClassId> types() const { return types_.view(); }
 
  private:
+  bool FindMapOfDefinitions(ModuleId module);
   bool IsMapOfDefinitions(uintptr_t address) const;
   void AddDefinitions(uintptr_t map);
   void AddInstantiations(uintptr_t table);

@@ -36,7 +36,10 @@ std::optional<StaticsInfo> StaticsOf(const unwind::Memory& memory, ClassId type,
 uintptr_t LinkedStatic(const unwind::Memory& memory, ClassId type, const TypeHeader& header,
                        const Field& field) {
   const auto statics = StaticsOf(memory, type, header);
-  const uintptr_t first = statics ? statics->references / kWord * kWord : 0;
+  if (!statics) return 0;
+  const bool has_object = field.is_reference || field.is_struct;
+  const uintptr_t first =
+      (has_object ? statics->references : statics->plain_values) & ~uintptr_t{1};
   return first == 0 ? 0 : first + field.offset;
 }
 

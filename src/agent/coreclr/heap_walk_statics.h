@@ -11,7 +11,7 @@
 
 namespace hotwick::agent::coreclr {
 
-// Where a static reference of a plain type that lasts is kept, for good; 0 until it has a place.
+// Where a static field of a plain type that lasts is kept, for good; 0 until it has a place.
 uintptr_t AddressOfStatic(ComObject* info, const TypeLayouts& layouts, ClassId type,
                           const Field& field);
 

@@ -148,7 +148,10 @@ bool MetadataTables::ReadTableHeader(uintptr_t address) {
   }
   if ((wide_heaps_ & kExtraWord) != 0) address += sizeof(uint32_t);
   for (size_t table = 0; table < kSchemas.size(); ++table) {
-    for (const char kind : kSchemas[table]) row_bytes_[table] += WidthOf(kind);
+    for (const char kind : kSchemas[table]) {
+      if (widths_[kind] == 0) widths_[kind] = WidthOf(kind);
+      row_bytes_[table] += widths_[kind];
+    }
     starts_[table] = address;
     address += uintptr_t{rows_[table]} * row_bytes_[table];
   }
@@ -170,9 +173,9 @@ uint8_t MetadataTables::WidthOf(char kind) const {
 uint32_t MetadataTables::Cell(Column column, uint32_t row) const {
   const std::string_view schema = kSchemas[column.table];
   uintptr_t address = starts_[column.table] + uintptr_t{row - 1} * row_bytes_[column.table];
-  for (size_t i = 0; i < column.index; ++i) address += WidthOf(schema[i]);
+  for (size_t i = 0; i < column.index; ++i) address += widths_[schema[i]];
   uint32_t value = 0;
-  return memory_->Read(address, &value, WidthOf(schema[column.index])) ? value : 0;
+  return memory_->Read(address, &value, widths_[schema[column.index]]) ? value : 0;
 }
 
 uint32_t MetadataTables::CountBelow(Column column, uint32_t value) const {
@@ -273,9 +276,18 @@ void MetadataTables::AppendFieldName(Token field, Name& out) const {
 }
 
 uintptr_t MetadataTables::FieldType(Token field) const {
-  uintptr_t signature = blobs_ + Cell({kField, 2}, RowOf(field));
-  TakeNumber(signature);  // Its length.
-  return signature + 1;
+  return BlobAt(Cell({kField, 2}, RowOf(field))) + 1;
+}
+
+uintptr_t MetadataTables::BlobAt(uint32_t offset) const {
+  uintptr_t blob = blobs_ + offset;
+  TakeNumber(blob);  // Its length.
+  return blob;
+}
+
+uint32_t MetadataTables::BlobSize(uint32_t offset) const {
+  uintptr_t blob = blobs_ + offset;
+  return TakeNumber(blob);
 }
 
 uint32_t MetadataTables::TakeNumber(uintptr_t& signature) const {

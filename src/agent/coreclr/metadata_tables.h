@@ -53,26 +53,33 @@ class MetadataTables {
   // Takes any token. A type has the same such name where it is defined and where it is referred to.
   void AppendNestedName(Token type, Name& out) const;
 
- private:
+  // The tables as they are. Rows count from 1, and a cell that cannot be read is 0.
   struct Column {
     uint8_t table;
     uint8_t index;
   };
-
-  explicit MetadataTables(const unwind::Memory& memory) : memory_(&memory) {}
-
-  bool ReadTableHeader(uintptr_t address);
-  uint8_t WidthOf(char kind) const;
+  uint32_t Rows(uint8_t table) const { return rows_[table]; }
   uint32_t Cell(Column column, uint32_t row) const;
   // In a sorted column: how many rows hold less than `value`.
   uint32_t CountBelow(Column column, uint32_t value) const;
   void AppendString(uint32_t offset, Name& out) const;
+  // Where its content begins.
+  uintptr_t BlobAt(uint32_t offset) const;
+  uint32_t BlobSize(uint32_t offset) const;
+  const unwind::Memory& memory() const { return *memory_; }
+
+ private:
+  explicit MetadataTables(const unwind::Memory& memory) : memory_(&memory) {}
+
+  bool ReadTableHeader(uintptr_t address);
+  uint8_t WidthOf(char kind) const;
 
   const unwind::Memory* memory_;
   uintptr_t strings_ = 0;
   uintptr_t guids_ = 0;
   uintptr_t blobs_ = 0;
   uint8_t wide_heaps_ = 0;
+  std::array<uint8_t, 128> widths_{};  // By the letter for a kind of column.
   std::array<uint32_t, 64> rows_{};
   std::array<uint8_t, 64> row_bytes_{};
   std::array<uintptr_t, 64> starts_{};

@@ -73,6 +73,7 @@ class MethodNamer::Writer {
   }
 
   void WriteClass(ClassId type) { WriteArgument(type, 1); }
+  void WriteDefinedType(const Instance& type) { WriteType(Open(type.module), type, 0); }
 
  private:
   bool Describe(ClassId id, Instance& type) {
@@ -224,6 +225,19 @@ bool MethodNamer::MayCall(ComObject* info, FunctionId function, CallName callee)
 
 void MethodNamer::DescribeType(ComObject* info, ClassId type, MethodName& name) {
   Writer(*this, info, name).WriteClass(type);
+}
+
+void MethodNamer::DescribeDefinition(ComObject* info, ModuleId module, Token method, ClassId owner,
+                                     std::span<const ClassId> arguments, MethodName& name) {
+  Instance instance{module, method,
+                    std::min(static_cast<uint32_t>(arguments.size()), kMaxArguments)};
+  std::copy_n(arguments.begin(), instance.count, instance.arguments.begin());
+  Writer(*this, info, name).WriteMethod(instance, owner);
+}
+
+void MethodNamer::DescribeDefinedType(ComObject* info, ModuleId module, Token type,
+                                      MethodName& name) {
+  Writer(*this, info, name).WriteDefinedType({module, type});
 }
 
 void MethodNamer::Forget() { modules_.Clear(); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "agent/core/process_memory.h"
 #include "agent/coreclr/il_calls.h"
@@ -36,6 +37,12 @@ class MethodNamer {
 
   // Sets `text` and `can_unload`. `type` must stay alive for the length of the call.
   void DescribeType(ComObject* info, ClassId type, MethodName& name);
+
+  // The same by metadata: an instantiation, or with no `owner` and no `arguments` the open method.
+  void DescribeDefinition(ComObject* info, ModuleId module, Token method, ClassId owner,
+                          std::span<const ClassId> arguments, MethodName& name);
+  // As it stands in the names of its methods.
+  void DescribeDefinedType(ComObject* info, ModuleId module, Token type, MethodName& name);
 
   // False only if the IL of `function` certainly has no call of that name, and none of a delegate.
   bool MayCall(ComObject* info, FunctionId function, CallName callee);

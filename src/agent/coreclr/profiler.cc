@@ -9,6 +9,7 @@
 #include "agent/coreclr/gc_detail.h"
 #include "agent/coreclr/heap_watcher.h"
 #include "agent/coreclr/oracle.h"
+#include "agent/coreclr/probes/prober.h"
 #include "agent/coreclr/signal/thread_capture.h"
 #include "agent/coreclr/timeline_watcher.h"
 #include "agent/coreclr/walker.h"
@@ -157,6 +158,10 @@ std::unique_ptr<EventWatcher> Profiler::NewEventWatcher(wire::EventGroup group,
     default:
       return nullptr;
   }
+}
+
+std::unique_ptr<EventWatcher> Profiler::NewProber(const WatchContext& /*context*/) {
+  return NewRejitProber(major_, launched_ns_ == 0 ? Arrival::kAttach : Arrival::kLaunch);
 }
 
 }  // namespace hotwick::agent::coreclr

@@ -52,6 +52,7 @@ class Profiler final : public Runtime {
                                               HeapReport& report) override;
   std::unique_ptr<EventWatcher> NewEventWatcher(wire::EventGroup group,
                                                 const WatchContext& context) override;
+  std::unique_ptr<EventWatcher> NewProber(const WatchContext& context) override;
 
  private:
   bool MoveIn(ComObject* unknown_info, Arrival arrival);

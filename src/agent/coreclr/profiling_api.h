@@ -31,10 +31,12 @@ inline constexpr uint32_t kMonitorGc = 0x80;
 inline constexpr uint32_t kMonitorObjectAllocated = 0x100;
 inline constexpr uint32_t kMonitorThreads = 0x200;
 inline constexpr uint32_t kMonitorSuspends = 0x1'0000;
+inline constexpr uint32_t kEnableRejit = 0x4'0000;
 inline constexpr uint32_t kEnableObjectAllocated = 0x80'0000;
 inline constexpr uint32_t kEnableStackSnapshot = 0x1000'0000;
 inline constexpr uint32_t kHighMonitorDynamicFunctionUnloads = 0x4;
 inline constexpr uint32_t kHighBasicGc = 0x10;
+inline constexpr uint32_t kModuleIsPrecompiled = 0x2;
 inline constexpr uint32_t kModuleIsCollectible = 0x8;
 inline constexpr uint32_t kModuleIsFlat = 0x20;
 inline constexpr uint32_t kWeakHandle = 1;
@@ -66,6 +68,7 @@ inline constexpr ComMethod<36, ThreadId, SnapshotCallback, uint32_t, void*, void
 inline constexpr ComMethod<38, FunctionId, uintptr_t, ClassId*, ModuleId*, Token*, uint32_t,
                            uint32_t*, ClassId*>
     kGetFunctionInfo2;
+inline constexpr ComMethod<40, ClassId, void*, uint32_t, uint32_t*, uint32_t*> kGetClassLayout;
 inline constexpr ComMethod<41, ClassId, ModuleId*, Token*, ClassId*, uint32_t, uint32_t*, ClassId*>
     kGetClassIdInfo2;
 inline constexpr ComMethod<50, ClassId, Token, uintptr_t, uintptr_t*> kGetAppDomainStaticAddress;
@@ -83,7 +86,11 @@ inline constexpr ComMethod<70, ModuleId, uintptr_t*, uint32_t, uint32_t*, char16
     kGetModuleInfo2;
 inline constexpr ComMethod<71, ComObject**> kEnumThreads;
 inline constexpr ComMethod<7, uint32_t, uintptr_t*, uint32_t*> kNextListed;  // Of either list.
+inline constexpr ComMethod<73, uint32_t, const ModuleId*, const Token*> kRequestRejit;
+inline constexpr ComMethod<74, uint32_t, const ModuleId*, const Token*, Hresult*> kRequestRevert;
 inline constexpr ComMethod<82, uint32_t, uint32_t> kSetEventMask2;
+inline constexpr ComMethod<83, ModuleId, ModuleId, Token, int32_t*, ComObject**>
+    kEnumNgenModuleMethodsInliningThisMethod;
 inline constexpr ComMethod<87, FunctionId, int32_t*> kIsFunctionDynamic;
 inline constexpr ComMethod<88, uintptr_t, FunctionId*, RejitId*> kGetFunctionFromIp3;
 inline constexpr ComMethod<89, FunctionId, ModuleId*, uintptr_t*, uint32_t*, uint32_t, uint32_t*,
@@ -91,6 +98,8 @@ inline constexpr ComMethod<89, FunctionId, ModuleId*, uintptr_t*, uint32_t*, uin
     kGetDynamicFunctionInfo;
 inline constexpr ComMethod<90, FunctionId, RejitId, uint32_t, uint32_t*, uintptr_t*>
     kGetNativeCodeStartAddresses;
+inline constexpr ComMethod<96, uint32_t, uint32_t, const ModuleId*, const Token*>
+    kRequestRejitWithInliners;
 inline constexpr ComMethod<101, uint32_t, const ProviderConfig*, int32_t, uint64_t*>
     kEventPipeStartSession;
 inline constexpr ComMethod<103, uint64_t> kEventPipeStopSession;

@@ -104,13 +104,14 @@ void Walker::PushFrames(Walk& walk, const Site& site) {
   if (JoinHandler(walk, site)) return;
   for (const wire::FrameId inlined : code_.InlinedAt(site)) walk.Push(inlined);
   walk.Push(site.frame);
-  if (walk.at_throw && site.in_funclet && !handler_) {
+  if ((walk.at_throw || walk.at_hit) && site.in_funclet && !handler_) {
     handler_ = {site.symbol, walk.frame.fp, walk.frames.size()};
   }
 }
 
 // A `catch`, a `finally` or a filter runs on top of the frames that threw. They are no callers of
-// what it throws in turn, so they are left out once its method's own frame is reached.
+// what it throws in turn, or of a probe in it, so they are left out once its method's own frame is
+// reached.
 bool Walker::JoinHandler(Walk& walk, const Site& site) {
   if (!handler_ || handler_->method != site.symbol || handler_->fp != walk.frame.fp) return false;
   walk.frames.Truncate(handler_->depth);

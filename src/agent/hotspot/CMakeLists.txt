@@ -7,6 +7,6 @@ if(NOT HOTWICK_JDK_HEADERS)
   message(FATAL_ERROR "jvmti.h was not found: install a JDK (8 or later), or set JAVA_HOME to one")
 endif()
 
-hotwick_folder(IN_AGENT USES agent/core)
+hotwick_folder(IN_AGENT USES agent/core rewrite/bytecode)
 target_include_directories(hotwick_agent_hotspot SYSTEM PRIVATE
   "${HOTWICK_JDK_HEADERS}" "${HOTWICK_JDK_HEADERS}/linux")

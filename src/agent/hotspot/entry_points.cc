@@ -24,6 +24,7 @@ jvmtiEventCallbacks Callbacks() {
   callbacks.VMInit = [](jvmtiEnv*, JNIEnv* jni, jthread) { g_runtime->OnLive(jni); };
   callbacks.VMDeath = [](jvmtiEnv*, JNIEnv*) {
     agent::Post({.kind = wire::EventKind::kVmDeath});
+    g_runtime->OnDeath();
     agent::FinishSession();
     ForgetClassCounters();
   };

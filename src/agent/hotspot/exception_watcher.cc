@@ -73,7 +73,7 @@ void* FindLibjava() {
 class ExceptionWatcher final : public JavaWatcher {
  public:
   ExceptionWatcher(const Jvm& jvm, EarlyWatchers& early, const agent::WatchContext& context)
-      : JavaWatcher(jvm, early, context, wire::EventGroup::kExceptions, "hotwick-throws") {}
+      : JavaWatcher(jvm, early, context, "hotwick-throws") {}
   // A thread that could not attach never comes to TurnOff.
   ~ExceptionWatcher() override {
     // A debugger can hold a thread in any call into the JVM.

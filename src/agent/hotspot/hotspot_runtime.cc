@@ -11,6 +11,8 @@
 #include "agent/hotspot/exception_watcher.h"
 #include "agent/hotspot/oracle.h"
 #include "agent/hotspot/parked_watcher.h"
+#include "agent/hotspot/probes/debug_prober.h"
+#include "agent/hotspot/probes/prober.h"
 #include "agent/hotspot/recompiler.h"
 #include "agent/hotspot/signal/capture.h"
 #include "agent/hotspot/table_walker.h"
@@ -207,6 +209,11 @@ std::unique_ptr<agent::EventWatcher> HotSpotRuntime::NewEventWatcher(
     default:
       return nullptr;
   }
+}
+
+std::unique_ptr<agent::EventWatcher> HotSpotRuntime::NewProber(const agent::WatchContext& context) {
+  if (UsesDebugEvents()) return NewDebugProber(jvm_, early_watchers_, context);
+  return NewWeavingProber(jvm_, early_watchers_, context);
 }
 
 bool HotSpotRuntime::WillRecompile(agent::Names& names) const {

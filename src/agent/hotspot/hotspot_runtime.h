@@ -28,6 +28,7 @@ class HotSpotRuntime final : public agent::Runtime, public base::PageAllocated {
   bool Start(std::string_view options, agent::Arrival arrival);
 
   void OnLive(JNIEnv* jni);
+  void OnDeath() { early_watchers_.OnDeath(); }
   void OnThreadStart(JNIEnv* jni, jthread thread);
   void OnClassPrepare(jclass java_class);
 
@@ -40,6 +41,7 @@ class HotSpotRuntime final : public agent::Runtime, public base::PageAllocated {
   }
   std::unique_ptr<agent::EventWatcher> NewEventWatcher(wire::EventGroup group,
                                                        const agent::WatchContext& context) override;
+  std::unique_ptr<agent::EventWatcher> NewProber(const agent::WatchContext& context) override;
 
  private:
   enum class Walking : uint8_t { kTables, kCallTrace, kBoth, kOracle };

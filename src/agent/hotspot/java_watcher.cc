@@ -1,5 +1,6 @@
 #include "agent/hotspot/java_watcher.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "agent/hotspot/agent_threads.h"
@@ -29,7 +30,7 @@ std::string_view JavaWatcher::Start() {
   {
     const base::Mutex::Lock lock(early_.mutex_);
     if (!early_.live_) {
-      early_.waiting_[static_cast<size_t>(group_)] = this;
+      *std::ranges::find(early_.waiting_, nullptr) = this;
       return {};
     }
   }
@@ -47,7 +48,7 @@ uint64_t JavaWatcher::Poll() {
 void JavaWatcher::Finish() {
   {
     const base::Mutex::Lock lock(early_.mutex_);
-    early_.waiting_[static_cast<size_t>(group_)] = nullptr;
+    std::ranges::replace(early_.waiting_, this, nullptr);
     if (!early_.live_) return;
   }
   if (obstacle_.empty() && Attach()) TurnOff(jni_);

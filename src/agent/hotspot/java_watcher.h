@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <string_view>
 
 #include "agent/core/event_watcher.h"
@@ -19,13 +20,16 @@ class EarlyWatchers {
   void OnLaunched();
   // `jni` may be null before the session of an attach.
   void OnLive(JNIEnv* jni);
+  // Comes before the session is finished.
+  void OnDeath() { dying_.store(true); }
 
  private:
   friend class JavaWatcher;
 
   base::Mutex mutex_;
   bool live_ = false;
-  std::array<JavaWatcher*, wire::kEventGroups> waiting_{};
+  std::atomic<bool> dying_ = false;
+  std::array<JavaWatcher*, wire::kEventGroups + 1> waiting_{};  // One more for a prober.
 };
 
 // A watcher whose thread becomes a Java thread as soon as the JVM is up.
@@ -39,8 +43,8 @@ class JavaWatcher : public agent::EventWatcher {
 
  protected:
   JavaWatcher(const Jvm& jvm, EarlyWatchers& early, const agent::WatchContext& context,
-              wire::EventGroup group, const char* thread_name)
-      : jvm_(jvm), context_(context), early_(early), group_(group), thread_name_(thread_name) {}
+              const char* thread_name)
+      : jvm_(jvm), context_(context), early_(early), thread_name_(thread_name) {}
 
   // Only at a launch, and only JVMTI's functions of the OnLoad phase may be called.
   virtual void BeforeJvm() {}
@@ -49,6 +53,9 @@ class JavaWatcher : public agent::EventWatcher {
   // Returns the time until the next call.
   virtual uint64_t Look(JNIEnv* jni) = 0;
   virtual void TurnOff(JNIEnv* jni) = 0;
+
+  // Whether the JVM is on its way out, so that it need not be put back.
+  bool JvmIsDying() const { return early_.dying_.load(); }
 
   const Jvm& jvm_;
   const agent::WatchContext context_;
@@ -59,7 +66,6 @@ class JavaWatcher : public agent::EventWatcher {
   bool Attach();
 
   EarlyWatchers& early_;
-  const wire::EventGroup group_;
   const char* const thread_name_;
   std::string_view obstacle_;  // To a watcher that has waited for the JVM.
   JNIEnv* jni_ = nullptr;

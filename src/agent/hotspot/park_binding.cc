@@ -6,6 +6,7 @@
 
 #include "agent/core/native_walker.h"
 #include "agent/core/process_memory.h"
+#include "agent/hotspot/jdk_natives.h"
 
 namespace hotwick::hotspot {
 namespace {
@@ -15,7 +16,6 @@ using Park = void(JNICALL*)(JNIEnv*, jobject, jboolean, jlong);
 // Only ever the JVM's own code. Another agent's might call ours in turn, and so close a loop.
 constinit std::atomic<Park> g_jvm_park = nullptr;
 constinit std::atomic<const ParkObserver*> g_observer = nullptr;
-constinit jvmtiEnv* g_environment = nullptr;  // Kept, since a new one costs every thread memory.
 
 void JNICALL StandIn(JNIEnv* jni, jobject unsafe, jboolean absolute, jlong time) {
   const Park park = g_jvm_park.load();
@@ -54,63 +54,21 @@ class ParkMethod {
     return memory.Load<uint8_t>(code) ? reinterpret_cast<Park>(code) : nullptr;
   }
 
-  // The JVM prints a warning unless the JDK's own code seems to be the caller. So this thread calls
-  // Object.wait, and binds in the event that this raises.
-  void Bind(Park code) {
-    wanted_ = code;
-    if (void* environment = nullptr;
-        g_environment == nullptr && jvm_.vm->GetEnv(&environment, JVMTI_VERSION_1_1) == JNI_OK) {
-      g_environment = static_cast<jvmtiEnv*>(environment);
-    }
-    jvmtiEnv* jvmti = g_environment;
-    jthread self = nullptr;
-    if (jvmti == nullptr || jvmti->GetCurrentThread(&self) != JVMTI_ERROR_NONE) return;
-    jvmtiCapabilities capabilities{};
-    capabilities.can_generate_monitor_events = 1;
-    jvmtiEventCallbacks callbacks{};
-    callbacks.MonitorWait = OnWait;
-    jvmti->AddCapabilities(&capabilities);
-    jvmti->SetEnvironmentLocalStorage(this);
-    jvmti->SetEventCallbacks(&callbacks, sizeof(callbacks));
-    jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_MONITOR_WAIT, self);
-    WaitBriefly();
-    jvmti->SetEventNotificationMode(JVMTI_DISABLE, JVMTI_EVENT_MONITOR_WAIT, self);
-    jvmti->RelinquishCapabilities(&capabilities);
+  void Bind(Park code) const {
+    const JNINativeMethod method{const_cast<char*>(kName), const_cast<char*>(kSignature),
+                                 reinterpret_cast<void*>(code)};
+    RegisterJdkNatives(jvm_, jni_, type_, {&method, 1});
   }
 
  private:
   static constexpr const char* kName = "park";
   static constexpr const char* kSignature = "(ZJ)V";
 
-  static void JNICALL OnWait(jvmtiEnv* jvmti, JNIEnv* jni, jthread /*thread*/, jobject /*object*/,
-                             jlong /*timeout*/) {
-    void* stored = nullptr;
-    jvmti->GetEnvironmentLocalStorage(&stored);
-    const auto& self = *static_cast<const ParkMethod*>(stored);
-    const JNINativeMethod method{const_cast<char*>(kName), const_cast<char*>(kSignature),
-                                 reinterpret_cast<void*>(self.wanted_)};
-    jni->RegisterNatives(self.type_, &method, 1);
-    jni->ExceptionClear();
-  }
-
-  void WaitBriefly() {
-    jobject own = jni_->NewStringUTF("");
-    jmethodID wait =
-        own == nullptr ? nullptr : jni_->GetMethodID(jni_->GetObjectClass(own), "wait", "(JI)V");
-    if (wait != nullptr && jni_->MonitorEnter(own) == JNI_OK) {
-      jni_->CallVoidMethod(own, wait, jlong{1}, jint{0});
-      jni_->ExceptionClear();
-      jni_->MonitorExit(own);
-    }
-    jni_->ExceptionClear();
-  }
-
   const Jvm& jvm_;
   JNIEnv* jni_;
   LocalFrame frame_;
   jclass type_;
   jmethodID id_ = nullptr;
-  Park wanted_ = nullptr;
 };
 
 }  // namespace
@@ -118,7 +76,7 @@ class ParkMethod {
 bool BindPark(const Jvm& jvm, JNIEnv* jni, const ParkObserver& observer) {
   // Even if the method is not ours: another agent may still pass its calls on to us.
   g_observer.store(&observer);
-  ParkMethod method(jvm, jni);
+  const ParkMethod method(jvm, jni);
   const Park code = method.Code();
   if (code != nullptr && FileOf(code) == FileOf(jvm.jvmti->functions->GetPhase)) {
     g_jvm_park.store(code);
@@ -130,7 +88,7 @@ bool BindPark(const Jvm& jvm, JNIEnv* jni, const ParkObserver& observer) {
 
 bool UnbindPark(const Jvm& jvm, JNIEnv* jni) {
   g_observer.store(nullptr);
-  ParkMethod method(jvm, jni);
+  const ParkMethod method(jvm, jni);
   if (method.Code() != StandIn) return false;
   method.Bind(g_jvm_park.load());
   return true;

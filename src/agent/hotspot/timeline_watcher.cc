@@ -167,7 +167,7 @@ jvmtiEventCallbacks Callbacks() {
 class TimelineWatcher final : public JavaWatcher {
  public:
   TimelineWatcher(const Jvm& jvm, EarlyWatchers& early, const agent::WatchContext& context)
-      : JavaWatcher(jvm, early, context, wire::EventGroup::kRuntime, "hotwick-runtime") {}
+      : JavaWatcher(jvm, early, context, "hotwick-runtime") {}
 
  private:
   void BeforeJvm() override {

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <optional>
 
+#include "agent/signal/known_stacks.h"
 #include "agent/signal/lock_waits.h"
 #include "agent/signal/stack_extent.h"
 #include "base/clock.h"
@@ -47,9 +48,9 @@ uintptr_t CopyStart(uintptr_t sp) {
 }
 
 bool CopyThread(wire::SampleRecord record, const unwind::Registers& registers, ucontext_t& context,
-                const Attachment& attachment = {}) {
+                const Attachment& attachment = {}, KnownStacks* known = nullptr) {
   record.time_ns = base::UnixNs();
-  record.tid = static_cast<uint32_t>(syscall(SYS_gettid));
+  if (record.tid == 0) record.tid = static_cast<uint32_t>(syscall(SYS_gettid));
 
   const uintptr_t sp = registers.frame().sp;
   record.place = wire::PlaceOf(registers.frame().pc.address(), sp);
@@ -66,6 +67,14 @@ bool CopyThread(wire::SampleRecord record, const unwind::Registers& registers, u
   return g_handler.lanes.Add(
       max_bytes, event_bytes == 0 ? record.ticks() : 0, [&](RawSample& sample) {
         const size_t words = hook == nullptr ? 0 : hook(&context, {sample.words(), room});
+        if (known != nullptr) {
+          record.detail =
+              known->Find({record.tid, sp, {sample.words(), words}}, start + bytes, record.time_ns);
+        }
+        if (known != nullptr && record.detail != 0) {
+          sample = {.record = record, .event_bytes = event_bytes, .use = attachment.use};
+          return attachment.CopyTo(sample);
+        }
         sample = {record,
                   registers,
                   start,
@@ -107,6 +116,16 @@ void Attachment::CopyTo(RawSample& sample) const {
   ucontext_t context{};
   unwind::CaptureFrame(context.uc_mcontext);
   return CopyThread({}, unwind::Registers::FromSignal(context.uc_mcontext), context, attachment);
+}
+
+// With a frame pointer of its own, all that a walk starts from follows from the stack's words.
+[[gnu::noinline]] bool TakeRepeatedSample(const Attachment& attachment, uint32_t tid,
+                                          KnownStacks& known) {
+  asm volatile("" : : "r"(__builtin_frame_address(0)));
+  ucontext_t context{};
+  unwind::CaptureFrame(context.uc_mcontext);
+  return CopyThread({.tid = tid}, unwind::Registers::FromSignal(context.uc_mcontext), context,
+                    attachment, &known);
 }
 
 bool TakeSampleAt(ucontext_t& context, const Attachment& attachment) {

@@ -46,6 +46,8 @@ extern constinit HandlerState g_handler;
 // Copies the thread's registers and stack to a lane. Only the hook reads any other memory.
 void HandleSampleSignal(int signal, siginfo_t* info, void* context);
 
+class KnownStacks;
+
 // What a sample is for. The parts are joined as its event, and have at most kMaxEventBytes.
 struct Attachment {
   SampleUse use = SampleUse::kCpu;
@@ -60,6 +62,8 @@ struct Attachment {
 
 // The same as the handler for the calling thread, where it is now.
 bool TakeEventSample(const Attachment& attachment);
+// The same, but a stack that is among `known` is not copied: its number is the record's detail.
+bool TakeRepeatedSample(const Attachment& attachment, uint32_t tid, KnownStacks& known);
 // The same for the calling thread, where a signal has interrupted it.
 bool TakeSampleAt(ucontext_t& context, const Attachment& attachment);
 bool AddWithoutStack(const Attachment& attachment);

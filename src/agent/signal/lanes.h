@@ -26,6 +26,7 @@ enum class SampleUse : uint32_t {
   kEventToHold,  // Its stack is kept for a later kEventWithHeld of its thread, which has none.
   kEventWithHeld,
   kLook,  // Its event is a wire::LookRecord.
+  kHit,   // Its event is a wire::HitRecord, and then the values.
   kWithdrawn,
 };
 

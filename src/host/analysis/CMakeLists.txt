@@ -1,1 +1,1 @@
-hotwick_folder(USES host/recording)
+hotwick_folder(USES host/recording LINKS nlohmann_json::nlohmann_json)

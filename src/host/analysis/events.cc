@@ -4,6 +4,7 @@
 #include <array>
 
 #include "host/analysis/live.h"
+#include "host/recording/probe_events.h"
 
 namespace hotwick::analysis {
 namespace {
@@ -12,7 +13,7 @@ using recording::EventGroup;
 using recording::EventKind;
 
 constexpr auto kNames = std::to_array<std::string_view>(
-    {"cpu", "alloc", "live", "wall", "locks", "lock-holders", "exceptions", "runtime"});
+    {"cpu", "alloc", "live", "wall", "locks", "lock-holders", "exceptions", "runtime", "probe"});
 
 }  // namespace
 
@@ -28,11 +29,12 @@ Event EventOf(EventKind kind) {
   if (kind == EventKind::kWall) return Event::kWall;
   if (kind == EventKind::kLock) return Event::kLocks;
   if (kind == EventKind::kLockHolder) return Event::kLockHolders;
+  if (recording::IsOfProbe(kind)) return Event::kProbe;
   return kind == EventKind::kException ? Event::kExceptions : Event::kRuntime;
 }
 
 bool EventSet::has(Event event) const {
-  return std::array{cpu, alloc, live, wall, locks, lock_holders, exceptions, runtime}.at(
+  return std::array{cpu, alloc, live, wall, locks, lock_holders, exceptions, runtime, probe}.at(
       static_cast<size_t>(event));
 }
 
@@ -47,6 +49,7 @@ std::vector<Event> RecordedEvents(const recording::Settings& settings) {
   }
   if (settings.groups.has(EventGroup::kExceptions)) events.push_back(Event::kExceptions);
   if (settings.groups.has(EventGroup::kRuntime)) events.push_back(Event::kRuntime);
+  if (settings.groups.has(recording::kProbeGroup)) events.push_back(Event::kProbe);
   return events;
 }
 
@@ -60,7 +63,8 @@ EventSet ChooseEvents(const recording::Settings& settings, const std::vector<Eve
           has(Event::kLocks),
           has(Event::kLockHolders),
           has(Event::kExceptions),
-          has(Event::kRuntime)};
+          has(Event::kRuntime),
+          has(Event::kProbe)};
 }
 
 Event DefaultEvent(const recording::Settings& settings) {
@@ -86,7 +90,7 @@ std::vector<recording::CpuSample> HeapSamples(const recording::Recording& record
 std::vector<recording::CpuSample> TimedSamples(const recording::Recording& recording, Event event) {
   std::vector<recording::CpuSample> samples;
   for (const recording::TimedEvent& timed : recording.events) {
-    if (EventOf(timed.kind) != event || !wire::AlwaysHasStack(timed.kind)) continue;
+    if (EventOf(timed.kind) != event || !IsSample(timed)) continue;
     samples.push_back({timed.time_ns, timed.thread, timed.stack, timed.weight});
   }
   return samples;

@@ -20,7 +20,8 @@ enum class Event : uint8_t {
   kLocks,
   kLockHolders,
   kExceptions,
-  kRuntime
+  kRuntime,
+  kProbe
 };
 
 // As -e spells it.
@@ -31,6 +32,12 @@ inline bool IsOfHeap(Event event) { return event == Event::kAlloc || event == Ev
 
 // The event under which a kind is shown.
 Event EventOf(recording::EventKind kind);
+
+// Whether it has a stack, and a weight that adds up.
+inline bool IsSample(const recording::TimedEvent& event) {
+  return wire::AlwaysHasStack(event.kind) ||
+         (event.kind == recording::EventKind::kHit && event.stack != recording::kNoStack);
+}
 
 // In the order of the enum.
 std::vector<Event> RecordedEvents(const recording::Settings& settings);
@@ -45,10 +52,11 @@ struct EventSet {
   bool lock_holders = false;
   bool exceptions = false;
   bool runtime = false;
+  bool probe = false;
 
   bool has(Event event) const;
   bool heap() const { return alloc || live; }
-  bool timed() const { return wall || locks || lock_holders || exceptions || runtime; }
+  bool timed() const { return wall || locks || lock_holders || exceptions || runtime || probe; }
 };
 
 // All that were recorded, if none is wanted.

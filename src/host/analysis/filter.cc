@@ -52,7 +52,9 @@ std::vector<uint8_t> MarkStacks(const Filter& filter, const recording::Recording
 
 // False if none of it is in the range.
 bool CutToRange(TimeRange range, TimedEvent& event) {
-  if (event.duration_ns == 0) return event.time_ns >= range.from_ns && event.time_ns < range.to_ns;
+  // A probed call is one whole.
+  if (event.duration_ns == 0 || event.kind == EventKind::kHit)
+    return event.time_ns >= range.from_ns && event.time_ns < range.to_ns;
   const uint64_t from_ns = std::max(event.time_ns, range.from_ns);
   const uint64_t to_ns = std::min(event.time_ns + event.duration_ns, range.to_ns);
   if (to_ns <= from_ns) return false;

@@ -31,7 +31,7 @@ struct Losses {
 Losses CountLosses(const recording::Recording& recording);
 // The same in bytes, for kAlloc or kLive.
 Losses CountLostBytes(const recording::Recording& recording, Event event);
-// The same in the event's own weights, for kWall to kExceptions.
+// The same in the event's own weights, for kWall to kExceptions, and kProbe.
 Losses CountLostEvents(const recording::Recording& recording, Event event);
 
 // As in "0 dropped, 3 broken (0.3%: no unwind rule), 0 unnamed". Those three always show, and the

@@ -34,7 +34,8 @@ Overview Survey(const recording::Recording& recording, size_t path_limit) {
   std::erase_if(overview.threads, [](const auto& thread) { return thread.total == 0; });
   overview.processes = Rank(processes);
   overview.losses = CountLosses(recording);
-  overview.too_few_samples = recording.samples.size() < kEnoughSamples;
+  overview.draws = recording.settings.interval_ns == 0 ? overview.total : recording.samples.size();
+  overview.too_few_samples = overview.draws < kEnoughSamples;
 
   for (const auto [process, total] : overview.processes) {
     if (total == 0) break;

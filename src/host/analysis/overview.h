@@ -32,6 +32,7 @@ struct Overview {
   Losses losses;
   // Samples taken, whatever their weights, are too few for shares to mean much.
   bool too_few_samples = false;
+  uint64_t draws = 0;  // Samples that were taken. In a file without times, a weight counts them.
 };
 
 // The processes share `path_limit` by their weights.

@@ -144,16 +144,13 @@ Status Explain(pid_t pid, uint32_t result, const std::string& agent_path) {
   }
 }
 
-}  // namespace
-
-Status LoadAgentIntoCoreClr(const Target& target, const std::string& agent_path,
-                            const std::string& agent_options) {
+// Gives the runtime's answer.
+Result<uint32_t> Load(const Target& target, const Result<std::string>& request) {
   const auto environment = os::ReadEnvironment(target.pid);
   if (!environment) return environment.error();
   if (const auto setting = coreclr::DisablingVariable(*environment, "_Profiler")) {
     return Disabled(target, *setting);
   }
-  const auto request = coreclr::AttachProfilerRequest(agent_path, agent_options);
   if (!request) return request.error();
   for (const auto deadline = Clock::now() + kStartUpTime;; std::this_thread::sleep_for(10ms)) {
     const bool last_try = Clock::now() >= deadline;
@@ -161,7 +158,7 @@ Status LoadAgentIntoCoreClr(const Target& target, const std::string& agent_path,
       const auto result = Exchange(target.pid, *path, *request);
       if (!result) return result.error();
       const bool starting = *result == kNotYetAvailable || *result == kUninitialized;
-      if (!starting || last_try) return Explain(target.pid, *result, agent_path);
+      if (!starting || last_try) return *result;
     } else if (const auto reason = ReasonForNoSocket(target, *environment)) {
       return *reason;
     } else if (const auto status = os::ReadTaskStatus(target.pid);
@@ -174,6 +171,22 @@ Status LoadAgentIntoCoreClr(const Target& target, const std::string& agent_path,
           target.pid, kTryLaunch);
     }
   }
+}
+
+}  // namespace
+
+Status LoadAgentIntoCoreClr(const Target& target, const std::string& agent_path,
+                            const std::string& agent_options) {
+  const auto result = Load(target, coreclr::AttachProfilerRequest(agent_path, agent_options));
+  if (!result) return result.error();
+  return Explain(target.pid, *result, agent_path);
+}
+
+Status LoadProberIntoCoreClr(const Target& target, const std::string& agent_path) {
+  const auto result =
+      Load(target, coreclr::AttachProfilerRequest(agent_path, "", coreclr::ProfilerClass::kProber));
+  if (!result) return result.error();
+  return *result == kNoFreeSlot ? Status{} : Explain(target.pid, *result, agent_path);
 }
 
 // The agent is a notification profiler, so a main profiler's variables are left as they are.
@@ -199,6 +212,18 @@ void AddCoreClrLaunchVariables(const std::string& agent_path,
     }
     const auto enable = environment.find(prefix + "ENABLE_NOTIFICATION_PROFILERS");
     if (enable != environment.end()) enable->second = "1";
+  }
+}
+
+// A profiler of this list may ask for the main slot too, and is skipped if that is taken.
+void AddCoreClrProberVariables(const std::string& agent_path,
+                               std::map<std::string, std::string>& environment) {
+  const std::string ours = fmt::format("{}={};", agent_path, coreclr::kProberClassId);
+  for (const std::string prefix : {"CORECLR_", "DOTNET_"}) {
+    for (const char* suffix : {"", "_64"}) {
+      const auto list = environment.find(prefix + "NOTIFICATION_PROFILERS" + suffix);
+      if (list != environment.end()) list->second.insert(0, ours);
+    }
   }
 }
 

@@ -18,6 +18,7 @@ constexpr uint8_t kServerReplies = 0xff;
 // kProfilerClassId as it lies in memory.
 constexpr std::array<uint8_t, 16> kClassIdBytes = {0x77, 0x74, 0x6f, 0x68, 0x63, 0x69, 0x00, 0x4b,
                                                    0x9c, 0x1e, 0x5a, 0x3d, 0x7b, 0x0f, 0x42, 0xc8};
+constexpr size_t kClassByte = 6;  // The one in which kProberClassId differs.
 
 template <typename T>
 void Put(std::string& out, T value) {
@@ -44,7 +45,8 @@ std::u16string ToUtf16(std::string_view text) {
 
 }  // namespace
 
-Result<std::string> AttachProfilerRequest(std::string_view library, std::string_view client_data) {
+Result<std::string> AttachProfilerRequest(std::string_view library, std::string_view client_data,
+                                          ProfilerClass wanted) {
   // The runtime applies this only to waiting for a background collection, which we never ask for.
   constexpr uint32_t kTimeoutMs = 1000;
   if (os::ValidUtf8(library) != library) {
@@ -52,7 +54,9 @@ Result<std::string> AttachProfilerRequest(std::string_view library, std::string_
   }
   std::string payload;
   Put(payload, kTimeoutMs);
-  Put(payload, kClassIdBytes);
+  auto class_id = kClassIdBytes;
+  class_id[kClassByte] = static_cast<uint8_t>(wanted);
+  Put(payload, class_id);
   const std::u16string path = ToUtf16(library) + u'\0';
   Put(payload, static_cast<uint32_t>(path.size()));
   for (const char16_t letter : path) Put(payload, letter);

@@ -76,6 +76,14 @@ TEST(CoreClrLaunch, DoesNotTurnOnProfilersThatWereOff) {
                                       {"DOTNET_RichDebugInfo", "1"}}));
 }
 
+TEST(CoreClrLaunch, LoadsTheProberFirst) {
+  Environment environment;
+  AddCoreClrLaunchVariables("/agent.so", environment);
+  AddCoreClrProberVariables("/agent.so", environment);
+  EXPECT_EQ(environment["CORECLR_NOTIFICATION_PROFILERS"],
+            "/agent.so=" + std::string(kProberClassId) + ";" + kOurs);
+}
+
 TEST(CoreClrLaunch, KeepsTheUsersChoiceOfDebugInfo) {
   for (const char* name : {"DOTNET_RichDebugInfo", "COMPlus_RichDebugInfo"}) {
     Environment environment = {{name, "0"}};

@@ -164,7 +164,7 @@ std::vector<HtmlFacets::Sample> ProjectTimed(const Recording& recording, Event e
   copy.samples.clear();
   for (size_t index = 0; index < tags.size(); ++index) {
     const recording::TimedEvent& timed = recording.events[index];
-    if (analysis::EventOf(timed.kind) != event) continue;
+    if (analysis::EventOf(timed.kind) != event || !analysis::IsSample(timed)) continue;
     copy.samples.push_back({timed.time_ns, timed.thread, timed.stack, timed.weight});
     facets.push_back({tags[index], timed.duration_ns});
   }
@@ -207,7 +207,8 @@ std::string MakeHtmlPayload(const Recording& recording, const analysis::Filter& 
   events = ListEvents(recording.settings, std::move(events));
   const analysis::EventSet shown = analysis::ChooseEvents(recording.settings, events);
   std::optional<analysis::TimeRange> range;
-  if (events.back() >= Event::kWall) range = analysis::RangeOf(recording, applied);
+  if (events.back() >= Event::kWall && events.back() != Event::kProbe)
+    range = analysis::RangeOf(recording, applied);
 
   std::vector<uint32_t> tags(recording.events.size());
   const std::string wall = shown.wall ? MakeHtmlWall(recording, tags) : "null";

@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "host/analysis/live.h"
+#include "host/analysis/probes.h"
 #include "host/os/text.h"
+#include "host/recording/probe_events.h"
 
 namespace hotwick::exports {
 namespace {
@@ -93,8 +95,10 @@ class LineWriter {
     if (event.duration_ns != 0) line_ += fmt::format(R"(,"duration_ns":{})", event.duration_ns);
     for (size_t slot = 0; slot < shape.texts.size(); ++slot) {
       if (shape.texts[slot].empty() || event.texts[slot] == 0) continue;
-      line_ += fmt::format(R"(,"{}":{})", shape.texts[slot],
-                           os::JsonString(recording_.texts[event.texts[slot]]));
+      const std::string& text = recording_.texts[event.texts[slot]];
+      line_ += recording::IsOfProbe(event.kind) && shape.texts[slot] == "details"
+                   ? analysis::DetailsAsMembers(text)
+                   : fmt::format(R"(,"{}":{})", shape.texts[slot], os::JsonString(text));
     }
     for (size_t slot = 0; slot < shape.numbers.size(); ++slot) {
       if (shape.numbers[slot].empty() || event.numbers[slot] == wire::kNotKnown) continue;

@@ -190,12 +190,20 @@ class Encoder {
 void EncodeCpu(const recording::Recording& recording, Encoder& encoder) {
   const uint64_t interval_ns = recording.settings.interval_ns;
   for (const char* first : {"cpu", "nanoseconds"}) encoder.String(first);
-  encoder.SetSampleTypes({{"samples", "count"}, {"cpu", "nanoseconds"}});
+  if (interval_ns == 0) {
+    encoder.SetSampleTypes({{"samples", "count"}});
+  } else {
+    encoder.SetSampleTypes({{"samples", "count"}, {"cpu", "nanoseconds"}});
+  }
   encoder.Start("cpu", "nanoseconds", interval_ns,
                 analysis::DescribeLosses(analysis::CountLosses(recording)));
   const auto key_of = [](const auto& sample) { return std::pair(sample.stack, sample.thread); };
   for (const Total& total : SumSamples(recording, key_of)) {
-    encoder.AddSample(total.stack, total.owner, {total.weight, total.weight * interval_ns});
+    if (interval_ns == 0) {
+      encoder.AddSample(total.stack, total.owner, {total.weight});
+    } else {
+      encoder.AddSample(total.stack, total.owner, {total.weight, total.weight * interval_ns});
+    }
   }
 }
 
@@ -239,14 +247,19 @@ void EncodeHeap(const recording::Recording& recording, analysis::Event event, En
   }
 }
 
+bool IsCounted(analysis::Event event) {
+  return event == analysis::Event::kExceptions || event == analysis::Event::kProbe;
+}
+
 void StartTimed(const recording::Recording& recording, analysis::Event event, Encoder& encoder) {
   const std::string lost = analysis::DescribeLosses(analysis::CountLostEvents(recording, event));
   if (event == analysis::Event::kWall) {
     encoder.SetSampleTypes({{"samples", "count"}, {"wall", "nanoseconds"}});
     encoder.Start("wall", "nanoseconds", recording.settings.interval_ns, lost);
-  } else if (event == analysis::Event::kExceptions) {
-    encoder.SetSampleTypes({{"exceptions", "count"}});
-    encoder.Start("exceptions", "count", 1, lost);
+  } else if (IsCounted(event)) {
+    const std::string_view name = event == analysis::Event::kProbe ? "hits" : "exceptions";
+    encoder.SetSampleTypes({{name, "count"}});
+    encoder.Start(name, "count", 1, lost);
   } else {
     encoder.SetSampleTypes({{"contentions", "count"}, {"delay", "nanoseconds"}});
     encoder.Start("contentions", "count", 1, lost + ", in nanoseconds");
@@ -261,7 +274,7 @@ void EncodeTimed(const recording::Recording& recording, analysis::Event event, E
   };
   std::map<std::tuple<uint32_t, uint32_t, uint32_t>, Sums> totals;
   for (const recording::TimedEvent& timed : recording.events) {
-    if (analysis::EventOf(timed.kind) != event) continue;
+    if (analysis::EventOf(timed.kind) != event || !analysis::IsSample(timed)) continue;
     Sums& sums = totals[{timed.stack, timed.thread, timed.texts[0]}];
     sums.weight += timed.weight;
     sums.contentions += event == analysis::Event::kLocks ? analysis::WaitsOf(timed) : 1;
@@ -271,7 +284,7 @@ void EncodeTimed(const recording::Recording& recording, analysis::Event event, E
     if (event == analysis::Event::kWall) {
       encoder.AddSample(stack, thread, {sums.weight, sums.weight * recording.settings.interval_ns},
                         "state", recording.texts[text]);
-    } else if (event == analysis::Event::kExceptions) {
+    } else if (IsCounted(event)) {
       encoder.AddSample(stack, thread, {sums.weight});
     } else {
       const auto count = static_cast<uint64_t>(std::round(std::min(sums.contentions, 0x1p62)));

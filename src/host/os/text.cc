@@ -94,8 +94,14 @@ std::string ValidUtf8(std::string_view text) {
 }
 
 std::string JsonString(std::string_view text) {
-  std::string result = "\"";
-  while (!text.empty()) {
+  const auto is_plain = [](char byte) {
+    return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
+  };
+  const size_t plain = std::find_if_not(text.begin(), text.end(), is_plain) - text.begin();
+  std::string result;
+  result.reserve(text.size() + 2);
+  result.append(1, '"').append(text.substr(0, plain));
+  for (text.remove_prefix(plain); !text.empty();) {
     const Character next = TakeCharacter(text);
     if (!next.valid) {
       result += kReplacement;
@@ -108,7 +114,8 @@ std::string JsonString(std::string_view text) {
       result += next.bytes;
     }
   }
-  return result + '"';
+  result += '"';
+  return result;
 }
 
 size_t Columns(std::string_view text) {

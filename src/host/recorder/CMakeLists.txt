@@ -1,1 +1,1 @@
-hotwick_folder(USES wire host/attach host/symbols host/recording host/heap)
+hotwick_folder(USES wire host/attach host/symbols host/recording host/heap host/probe)

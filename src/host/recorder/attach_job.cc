@@ -36,6 +36,11 @@ Status RecordAttached(const attach::Target& target, const Settings& settings, Ou
   }
   auto place = MeetingPlace::ForAttach(target);
   if (!place) return place.error();
+  if (settings.probe && target.runtime != attach::RuntimeKind::kHotSpot) {
+    if (Status loaded = attach::LoadProberIntoCoreClr(target, place->agent_path()); !loaded) {
+      return loaded;
+    }
+  }
   if (Status loaded = LoadAgent(target, *place); !loaded) return loaded;
   // The agent connects before its loading ends, so nothing is left behind if we are killed later.
   place->RemoveFiles();
@@ -53,7 +58,7 @@ Status RecordAttached(const attach::Target& target, const Settings& settings, Ou
   do {
     written = recorder.Step(std::array{signals->fd()});
     if (written && recorder.started() && !std::exchange(announced, true)) on_sampling();
-  } while (written && !recorder.duration_is_over() && !signals->Next() &&
+  } while (written && !recorder.is_due_to_end() && !signals->Next() &&
            (recorder.open_sessions() != 0 || os::WaitReadable(place->listener(), {})));
   const Status finished = recorder.Finish(signals->fd(), [&] {
     const auto signal = signals->Next();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "host/attach/coreclr_attach.h"
 #include "host/attach/coreclr_settings.h"
 #include "host/os/child.h"
 #include "host/os/process.h"
@@ -51,7 +52,8 @@ bool PassSignalsOn(const os::SignalReader& signals, const os::Child& child) {
   return end;
 }
 
-Error NothingRecorded(const std::string& program, const Settings& settings) {
+Error NothingRecorded(const std::string& program, const Settings& settings, bool refused) {
+  if (refused) return Fail("nothing was recorded, for that reason");
   if (!settings.only.empty()) {
     return Fail("nothing was recorded: no JVM or .NET process below {} matched --only '{}'",
                 program, settings.only);
@@ -70,7 +72,7 @@ Error NothingRecorded(const std::string& program, const Settings& settings) {
 Status Record(Recorder& recorder, const os::SignalReader& signals, const os::Child& child,
               const LaunchListener& listener) {
   Status written;
-  while (written && !recorder.duration_is_over() && !PassSignalsOn(signals, child) &&
+  while (written && !recorder.is_due_to_end() && !PassSignalsOn(signals, child) &&
          !child.HasEnded()) {
     written = recorder.Step(std::array{signals.fd()});
     for (const Error& refusal : recorder.TakeRefusals()) listener.on_warning(refusal.message);
@@ -94,6 +96,7 @@ Result<int> RecordLaunched(const std::vector<std::string>& command, const Settin
   if (!place) return place.error();
   LaunchPlan plan =
       PlanLaunch({command, os::OwnEnvironment()}, place->agent_path(), place->agent_options());
+  if (settings.probe) attach::AddCoreClrProberVariables(place->agent_path(), plan.environment);
   plan.environment.erase(wire::kGcDetailVariable);
   if (settings.heap.gc_detail) plan.environment.emplace(wire::kGcDetailVariable, "1");
   const auto child = os::Child::Start(plan.command, plan.environment, signals->original_mask());
@@ -106,7 +109,9 @@ Result<int> RecordLaunched(const std::vector<std::string>& command, const Settin
                     {.listener = place->listener(), .attached = false, .admits = admits});
   const Status recorded = Record(recorder, *signals, *child, listener);
   place->StopListening();
-  listener.on_recorded(recorder.started() ? recorded : NothingRecorded(command.front(), settings));
+  listener.on_recorded(recorder.started()
+                           ? recorded
+                           : NothingRecorded(command.front(), settings, recorder.has_refused()));
 
   while (!child->HasEnded()) {
     os::WaitReadable(signals->fd(), std::chrono::hours(1));

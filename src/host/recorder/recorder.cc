@@ -11,11 +11,13 @@
 #include "base/clock.h"
 #include "host/os/process.h"
 #include "host/os/unix_socket.h"
+#include "host/recording/probe_events.h"
 
 namespace hotwick::recorder {
 namespace {
 
 constexpr uint64_t kFlushPeriodNs = base::kNsPerSecond;
+constexpr uint64_t kLongestArmingNs = 60 * base::kNsPerSecond;
 
 // The glob may match the whole command, one word of it, or a word's file name.
 bool Matches(const std::string& glob, const std::vector<std::string>& command) {
@@ -47,9 +49,10 @@ Recorder::Recorder(Settings settings, OutputFile output, Source source)
 
 recording::Writer& Recorder::writer() {
   if (writer_) return *writer_;
-  const uint64_t now_ns = base::MonotonicNs();
-  next_flush_ns_ = now_ns;
-  if (settings_.duration) end_ns_ = now_ns + settings_.duration->count();
+  next_flush_ns_ = base::MonotonicNs();
+  StartClock(settings_.probe ? kLongestArmingNs : 0);
+  wire::EventGroups groups = settings_.groups;
+  if (settings_.probe) groups.Add(recording::kProbeGroup);
   utsname system{};
   uname(&system);
   return writer_.emplace(
@@ -62,13 +65,23 @@ recording::Writer& Recorder::writer() {
                           .cpu = settings_.cpu,
                           .alloc_interval_bytes = settings_.heap.interval_bytes,
                           .live = settings_.heap.live,
-                          .groups = settings_.groups});
+                          .groups = groups});
 }
 
-bool Recorder::duration_is_over() const { return base::MonotonicNs() >= end_ns_; }
+void Recorder::StartClock(uint64_t delay_ns) {
+  if (settings_.duration) end_ns_ = base::MonotonicNs() + delay_ns + settings_.duration->count();
+}
+
+bool Recorder::is_due_to_end() const {
+  return base::MonotonicNs() >= end_ns_ ||
+         (settings_.probe && settings_.probe->listener.wants_end());
+}
 
 Status Recorder::Step(std::span<const int> wake_fds) {
   Serve(wake_fds);
+  if (settings_.probe && settings_.probe->listener.armed() && !std::exchange(armed_, true)) {
+    StartClock(0);
+  }
   const uint64_t now_ns = base::MonotonicNs();
   // Waking up is most of our cost, so a flush comes early rather than have a wake-up of its own.
   const bool can_wait =
@@ -85,6 +98,7 @@ Status Recorder::Finish(int signal_fd, const std::function<bool()>& interrupted)
   stopped_ns_ = stopped_ns;
   source_.listener = -1;
   end_ns_ = UINT64_MAX;
+  armed_ = true;
   for (Session& session : sessions_) session.Stop(base::MonotonicNs());
   sessions_.remove_if([](const Session& session) { return session.ended(); });
   while (!sessions_.empty()) {
@@ -109,6 +123,7 @@ void Recorder::Serve(std::span<const int> wake_fds) {
     if ((entry++)->revents != 0) session.OnReadable(base::MonotonicNs());
     session.Tick(base::MonotonicNs());
     if (const auto& refusal = session.refusal()) refusals_.push_back(*refusal);
+    has_refused_ |= !refusals_.empty();
   }
   if (std::ranges::any_of(sessions_, &Session::sampling)) {
     stopped_ns_.reset();

@@ -34,7 +34,9 @@ class Recorder final : private Session::Owner {
   Status Finish(int signal_fd, const std::function<bool()>& interrupted);
 
   bool started() const { return writer_.has_value(); }
-  bool duration_is_over() const;
+  // The duration is over, or the probe has no more to tell.
+  bool is_due_to_end() const;
+  bool has_refused() const { return has_refused_; }
   size_t open_sessions() const { return sessions_.size(); }
   // Why processes could not be recorded, since the last call.
   std::vector<Error> TakeRefusals() { return std::exchange(refusals_, {}); }
@@ -45,6 +47,7 @@ class Recorder final : private Session::Owner {
   const Settings& settings() const override { return settings_; }
 
   void Serve(std::span<const int> wake_fds);
+  void StartClock(uint64_t delay_ns);
   void GiveUpWalks();
   uint64_t NextDueNs() const;
   void AcceptAgents();
@@ -58,6 +61,8 @@ class Recorder final : private Session::Owner {
   std::vector<Error> refusals_;
   // Unix. The recording's time stands still once nothing is sampled, and only walks go on.
   std::optional<uint64_t> stopped_ns_;
+  bool has_refused_ = false;
+  bool armed_ = false;
   // Monotonic.
   uint64_t next_flush_ns_ = UINT64_MAX;
   uint64_t end_ns_ = UINT64_MAX;

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "host/os/process.h"
 #include "host/os/unix_socket.h"
+#include "host/recorder/pdb_answers.h"
 #include "wire/messages.h"
 
 namespace hotwick::recorder {
@@ -34,7 +35,8 @@ wire::StartWithEvents StartMessage(const Settings& settings, bool attached) {
                       (settings.heap.live ? wire::kFollowObjects : 0) |
                       (settings.heap.gc_detail ? wire::kGcDetail : 0) |
                       (settings.heap.walk ? wire::kWillWalkHeap : 0) |
-                      (settings.lenient ? wire::kLenient : 0),
+                      (settings.lenient ? wire::kLenient : 0) |
+                      (settings.probe ? wire::kProbing : 0),
           .interval_bytes = settings.heap.interval_bytes,
           .interval_ns = static_cast<uint64_t>(settings.interval.count()),
           .groups = settings.groups};
@@ -50,7 +52,7 @@ Session::Session(Owner& owner, os::Fd socket, recording::Process process, uint64
       wants_walk_(owner.settings().heap.walk) {}
 
 void Session::OnReadable(uint64_t now_ns) {
-  std::array<char, wire::kMaxMessageBytes> packet;
+  std::array<char, sizeof(wire::Question) + wire::kMaxQuestionBytes> packet;
   for (int count = 0; count < kMaxPacketsAtOnce && !ended() && socket() >= 0; ++count) {
     const ssize_t size = recv(socket_.get(), packet.data(), packet.size(), 0);
     if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
@@ -67,6 +69,8 @@ void Session::OnReadable(uint64_t now_ns) {
 void Session::OnPacket(std::string_view packet, uint64_t now_ns) {
   if (phase_ == Phase::kAwaitingHello) {
     if (const Status greeted = OnHello(packet); !greeted) Refuse(greeted.error());
+  } else if (const auto question = wire::Parse<wire::Question>(packet)) {
+    Answer(*question, packet.substr(sizeof(*question)));
   } else if (phase_ == Phase::kAwaitingRunning) {
     if (wire::Parse<wire::Running>(packet)) BeginSampling(now_ns);
     if (const auto refusal = wire::Parse<wire::Refusal>(packet))
@@ -114,7 +118,8 @@ Status Session::OnHello(std::string_view packet) {
   if (!ring) return ring.error();
   ring_ = std::move(*ring);
   phase_ = Phase::kAwaitingRunning;
-  return {};
+  const auto& probe = owner_.settings().probe;
+  return probe ? os::Send(socket_.get(), wire::BytesOf(probe->request.plan)) : Status{};
 }
 
 Status Session::CheckAbilities(uint64_t features) const {
@@ -132,7 +137,23 @@ Status Session::CheckAbilities(uint64_t features) const {
         "an older hotwick has left its agent in it, which does not know these events; use -e cpu "
         "until the process is restarted");
   }
+  if (settings.probe && (features & wire::kKnowsProbes) == 0) {
+    return Fail(
+        "an older hotwick has left its agent in it, which has no probes; they work once the "
+        "process is restarted");
+  }
+  if (settings.probe && settings.probe->request.plan.debug != 0 && !hotspot) {
+    return Fail("--debug is for HotSpot, and this process runs .NET; leave the option out");
+  }
   return {};
+}
+
+void Session::Answer(const wire::Question& question, std::string_view tail) {
+  if (!owner_.settings().probe) return;
+  std::string packet(wire::BytesOf(wire::Answer{.number = question.number}));
+  packet += AnswerPdbQuestion(static_cast<pid_t>(process_.pid), owner_.symbolizer(), tail);
+  // An agent that never hears it goes on without.
+  (void)os::Send(socket_.get(), packet);
 }
 
 Status Session::ChooseTrigger() {
@@ -161,6 +182,7 @@ void Session::BeginSampling(uint64_t now_ns) {
   const auto status = os::ReadTaskStatus(pid);
   recording::Writer& writer = owner_.writer();
   process_index_ = writer.AddProcess(process_);
+  owner_.symbolizer().Remember(pid);
   catalog_.emplace(pid, writer, owner_.symbolizer());
   profile_.emplace(writer, owner_.symbolizer(), process_index_, pid,
                    status && status->own_id == pid, trigger_setup_);
@@ -172,6 +194,8 @@ void Session::BeginSampling(uint64_t now_ns) {
   }
   if (owner_.settings().groups.has(wire::EventGroup::kWall))
     wall_.emplace(writer, *catalog_, profile_->thread_catalog(), trigger_setup_.interval_ns);
+  if (const auto& probe = owner_.settings().probe)
+    probe_.emplace(*probe, process_.pid, writer, *catalog_, profile_->thread_catalog());
   profile_->SetOutputs(owner_.settings().cpu, wall_ ? &*wall_ : nullptr);
   phase_ = Phase::kSampling;
   tick_period_ns_ = kShortestTickNs;
@@ -218,10 +242,11 @@ void Session::DoPeriodicWork(uint64_t now_ns) {
 void Session::DrainRing() {
   for (size_t bytes = 0; bytes < kMaxBytesAtOnce;) {
     const auto record = ring_->Next();
-    if (!record) return;
+    if (!record) break;
     bytes += sizeof(wire::RecordHeader) + record->bytes.size();
     OnRecord(*record);
   }
+  if (probe_) probe_->Publish();
 }
 
 void Session::OnRecord(const wire::RecordView& record) {
@@ -241,7 +266,7 @@ void Session::OnRecord(const wire::RecordView& record) {
     profile_->thread_catalog().SetRuntimeName(thread->tid, record.TailOf(*thread));
   } else if (const auto note = record.As<wire::NoteRecord>()) {
     AddNote(record.TailOf(*note).substr(0, wire::kMaxNameBytes));
-  } else if (!heap_ || !heap_->Add(record)) {
+  } else if (!(heap_ && heap_->Add(record)) && !(probe_ && probe_->Add(record))) {
     catalog_->Define(record);
   }
 }
@@ -271,7 +296,8 @@ void Session::PublishProcess() {
 }
 
 void Session::Refuse(const Error& why) {
-  refusal_ = Fail("cannot record process {}: {}", process_.pid, why.message);
+  refusal_ = Fail("cannot {} process {}: {}", owner_.settings().probe ? "probe" : "record",
+                  process_.pid, why.message);
   phase_ = Phase::kEnded;
 }
 

@@ -15,6 +15,7 @@
 #include "host/recorder/frame_catalog.h"
 #include "host/recorder/heap_profile.h"
 #include "host/recorder/heap_walk_job.h"
+#include "host/recorder/probe_profile.h"
 #include "host/recorder/process_counters.h"
 #include "host/recorder/settings.h"
 #include "host/recorder/shared_ring.h"
@@ -63,6 +64,8 @@ class Session {
  private:
   // How long the agent may take over its greeting, and over its last samples.
   static constexpr uint64_t kPatienceNs = 5 * base::kNsPerSecond;
+  // And over removing its probes.
+  static constexpr uint64_t kProbePatienceNs = 30 * base::kNsPerSecond;
 
   enum class Phase : uint8_t {
     kAwaitingHello,
@@ -78,6 +81,7 @@ class Session {
   Status OnHello(std::string_view packet);
   Status CheckAbilities(uint64_t features) const;
   Status ChooseTrigger();
+  void Answer(const wire::Question& question, std::string_view tail);
   void BeginSampling(uint64_t now_ns);
   void DoPeriodicWork(uint64_t now_ns);
   void AttendWalk(uint64_t now_ns);
@@ -104,6 +108,7 @@ class Session {
   std::optional<EventProfile> events_;
   std::optional<ProcessCounters> counters_;
   std::optional<WallProfile> wall_;
+  std::optional<ProbeProfile> probe_;
   bool wants_walk_;
   std::optional<HeapWalkJob> walk_;
   std::optional<Error> refusal_;

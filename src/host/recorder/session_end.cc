@@ -52,7 +52,7 @@ void Session::AttendWalk(uint64_t now_ns) {
 void Session::LetAgentGo(uint64_t now_ns) {
   shutdown(socket_.get(), SHUT_WR);
   phase_ = Phase::kStopping;
-  next_tick_ns_ = now_ns + kPatienceNs;
+  next_tick_ns_ = now_ns + (probe_ ? kProbePatienceNs : kPatienceNs);
 }
 
 void Session::End() {
@@ -61,6 +61,10 @@ void Session::End() {
   events_->Settle();
   const bool whole = profile_->Finish();
   if (wall_) wall_->Finish();
+  if (probe_) {
+    probe_->Finish(whole);
+    for (const std::string& note : probe_->progress().notes) AddNote(note);
+  }
   if (!whole) {
     AddNote(fmt::format(
         "The process was killed, stopped or replaced by exec before it could hand over its last "

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,8 @@
 #include "wire/records.h"
 
 namespace hotwick::recorder {
+
+struct ProbeJob;
 
 enum class TriggerChoice : uint8_t { kAuto, kPerf, kTimer };
 
@@ -37,6 +40,7 @@ struct Settings {
   uint32_t max_depth = wire::kDefaultDepth;
   TriggerChoice trigger = TriggerChoice::kAuto;
   bool recompile = false;
+  std::shared_ptr<const ProbeJob> probe;  // Null unless a probe is to be set.
   std::string only;  // A glob: record only the processes whose command matches.
 
   // Where a running thread is, and what a lock's running holder does, come from CPU samples.

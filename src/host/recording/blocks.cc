@@ -51,7 +51,10 @@ std::string MakeFileHeader() {
 Status CheckFileHeader(std::string_view bytes, const std::string& name) {
   if (bytes.empty()) return Fail("{} is empty: make a recording with 'hotwick record'", name);
   if (!format::kMagic.starts_with(bytes.substr(0, format::kMagic.size()))) {
-    return Fail("{} is not a hotwick recording: give a .wick file made by 'hotwick record'", name);
+    return Fail(
+        "{} is not a hotwick recording: give a .wick file made by 'hotwick record', or collapsed "
+        "text",
+        name);
   }
   if (bytes.size() < format::kFileHeaderSize) {
     return Fail("{} is cut short within its header: copy or record it again", name);

@@ -21,6 +21,7 @@ inline constexpr uint64_t kMaxBytes = uint64_t{1} << 40;  // That one allocation
 inline constexpr size_t kMaxPathSteps = 256;
 inline constexpr size_t kMaxHeapTextSize = 4096;
 inline constexpr size_t kMaxEventTextSize = 4096;
+inline constexpr size_t kMaxHitTextSize = size_t{1} << 20;      // Its details are never that long.
 inline constexpr uint64_t kMaxEventWeight = uint64_t{1} << 50;  // And its duration.
 
 // Field numbers: first of a block, then of each kind of record.

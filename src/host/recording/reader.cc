@@ -1,16 +1,13 @@
 #include "host/recording/reader.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <unordered_map>
 #include <utility>
 
-#include "host/os/file.h"
 #include "host/recording/blocks.h"
 #include "host/recording/event_records.h"
 #include "host/recording/fields.h"
+#include "host/recording/file_bytes.h"
 #include "host/recording/format.h"
 #include "host/recording/frame_table.h"
 #include "host/recording/heap_builder.h"
@@ -20,8 +17,6 @@
 
 namespace hotwick::recording {
 namespace {
-
-constexpr size_t kMaxFileSize = size_t{2} << 30;
 
 using Indexes = std::unordered_map<uint64_t, uint32_t>;  // By the id in the file.
 
@@ -200,19 +195,6 @@ void PutInTimeOrder(Recording& recording) {
                 recording.events.empty() ? 0 : recording.events.back().time_ns});
 }
 
-// Appends until `bytes` has `size` bytes or the file ends.
-Status ReadUpTo(int fd, const std::string& path, size_t size, std::string& bytes) {
-  std::string chunk(size_t{64} << 10, '\0');
-  while (bytes.size() < size) {
-    const ssize_t count = read(fd, chunk.data(), std::min(chunk.size(), size - bytes.size()));
-    if (count == 0) break;
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) return FailErrno("cannot read {}", path);
-    bytes.append(chunk, 0, count);
-  }
-  return {};
-}
-
 }  // namespace
 
 Result<Recording> ParseRecording(std::string_view bytes, const std::string& name,
@@ -250,18 +232,11 @@ Result<Recording> ParseRecording(std::string_view bytes, const std::string& name
 }
 
 Result<Recording> ReadRecording(const std::string& path) {
-  const Result<os::Fd> file = os::Open(path, O_RDONLY);
-  if (!file) return file.error();
-  // The header comes first, so that a large foreign file is refused at once.
-  std::string bytes;
-  Status status = ReadUpTo(file->get(), path, format::kFileHeaderSize, bytes);
-  if (status) status = CheckFileHeader(bytes, path);
-  if (status) status = ReadUpTo(file->get(), path, kMaxFileSize + 1, bytes);
-  if (!status) return status.error();
-  if (bytes.size() > kMaxFileSize) {
-    return Fail("{} is over the limit of 2 GB: read its start, as cut by 'head -c 1G'", path);
-  }
-  return ParseRecording(bytes, path);
+  const Result<std::string> bytes =
+      ReadFileBytes(path, format::kFileHeaderSize,
+                    [&](std::string_view head) { return CheckFileHeader(head, path); });
+  if (!bytes) return bytes.error();
+  return ParseRecording(*bytes, path);
 }
 
 }  // namespace hotwick::recording

@@ -246,6 +246,10 @@ uint32_t Writer::WholeMethodOf(uint32_t frame) {
 
 std::string_view Writer::NameOf(uint32_t frame) const { return state_->frames.at(frame).name; }
 
+const Frame& Writer::FrameOf(uint32_t frame) const { return state_->frames.at(frame); }
+
+const Thread& Writer::ThreadOf(uint32_t index) const { return state_->threads.at(index); }
+
 FrameKind Writer::KindOf(uint32_t frame) const { return state_->frames.at(frame).kind; }
 
 void Writer::AddCpuSample(uint64_t time_ns, uint32_t thread, std::span<const uint32_t> frames,

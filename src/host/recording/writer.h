@@ -24,11 +24,14 @@ class Writer {
   void UpdateProcess(uint32_t index, const Process& process);
   uint32_t AddThread(const Thread& thread);
   void RenameThread(uint32_t index, const std::string& name);
+  // Valid until the next thread is added.
+  const Thread& ThreadOf(uint32_t index) const;
   // Equal frames get one index.
   uint32_t AddFrame(const Frame& frame);
   FrameKind KindOf(uint32_t frame) const;
-  // Valid until the next frame is added.
+  // These two are valid until the next frame is added.
   std::string_view NameOf(uint32_t frame) const;
+  const Frame& FrameOf(uint32_t frame) const;
   // The index of that frame WithoutPlace.
   uint32_t WholeMethodOf(uint32_t frame);
 

@@ -36,7 +36,9 @@ struct DebugEntry {
 // Keeps the last page, as headers are read in many small pieces.
 class FileMemory final : public unwind::Memory {
  public:
-  explicit FileMemory(const os::RegularFile& file) : fd_(file.fd.get()) {}
+  // Address 0 is at `origin` in the file.
+  explicit FileMemory(const os::RegularFile& file, uint64_t origin = 0)
+      : fd_(file.fd.get()), origin_(origin) {}
 
   bool Read(uintptr_t address, void* out, size_t size) const override {
     if (size > page_.size()) return ReadAt(address, out, size) == size;
@@ -54,10 +56,11 @@ class FileMemory final : public unwind::Memory {
     return address - start_ <= size_ && size <= size_ - (address - start_);
   }
   size_t ReadAt(uintptr_t address, void* out, size_t size) const {
-    return std::max<ssize_t>(pread(fd_, out, size, static_cast<off_t>(address)), 0);
+    return std::max<ssize_t>(pread(fd_, out, size, static_cast<off_t>(origin_ + address)), 0);
   }
 
   int fd_;
+  uint64_t origin_;
   mutable std::array<char, 4096> page_;
   mutable uintptr_t start_ = 0;
   mutable size_t size_ = 0;
@@ -106,6 +109,34 @@ std::optional<PortablePdb> ReadPdbFile(const os::TargetRoot& root, const std::st
     return std::nullopt;
   }
   return IfReferredTo(ReadBytes(memory, 0, file->status.st_size), reference);
+}
+
+// Empty unless it has that very size.
+std::string Inflate(std::string packed, size_t size) {
+  std::string bytes(size, '\0');
+  z_stream stream{.next_in = reinterpret_cast<Bytef*>(packed.data()),
+                  .avail_in = static_cast<uInt>(packed.size()),
+                  .next_out = reinterpret_cast<Bytef*>(bytes.data()),
+                  .avail_out = static_cast<uInt>(bytes.size())};
+  if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) return {};
+  const bool whole = inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.avail_out == 0;
+  inflateEnd(&stream);
+  if (!whole) bytes.clear();
+  return bytes;
+}
+
+std::optional<PortablePdb> FindPdbOf(const unwind::Memory& file, const os::TargetRoot& root,
+                                     const std::string& path, const std::string& mvid,
+                                     size_t& budget) {
+  const auto reference = ReadPdbReference(file);
+  if (!reference) return std::nullopt;
+  const std::string named = path.substr(0, path.rfind('/') + 1) + reference->file_name;
+  const std::string namesake = path.substr(0, path.rfind('.')) + ".pdb";
+  auto pdb = ReadEmbeddedPdb(file, *reference, budget);
+  if (!pdb) pdb = ReadPdbFile(root, named, *reference, budget);
+  if (!pdb && namesake != named) pdb = ReadPdbFile(root, namesake, *reference, budget);
+  if (pdb && !mvid.empty() && ReadMvid(file) != mvid) return std::nullopt;
+  return pdb;
 }
 
 }  // namespace
@@ -160,32 +191,29 @@ std::optional<PortablePdb> ReadEmbeddedPdb(const unwind::Memory& file,
   const size_t packed_size = reference.embedded_size - kHeaderBytes;
   const size_t size = ReadIndex(file, start + 4, 4);
   if (!Spend(std::max(size, packed_size), budget)) return std::nullopt;
-  std::string packed = ReadBytes(file, start + kHeaderBytes, packed_size);
-  std::string bytes(size, '\0');
-  z_stream stream{.next_in = reinterpret_cast<Bytef*>(packed.data()),
-                  .avail_in = static_cast<uInt>(packed.size()),
-                  .next_out = reinterpret_cast<Bytef*>(bytes.data()),
-                  .avail_out = static_cast<uInt>(bytes.size())};
-  if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) return std::nullopt;
-  const bool whole = inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.avail_out == 0;
-  inflateEnd(&stream);
-  return whole ? IfReferredTo(std::move(bytes), reference) : std::nullopt;
+  return IfReferredTo(Inflate(ReadBytes(file, start + kHeaderBytes, packed_size), size), reference);
 }
 
 std::optional<PortablePdb> FindPdb(const os::TargetRoot& root, const std::string& path,
                                    const std::string& mvid, size_t& budget) {
   const auto assembly = root.OpenFile(path);
-  if (!assembly) return std::nullopt;
-  const FileMemory file(*assembly);
-  const auto reference = ReadPdbReference(file);
-  if (!reference) return std::nullopt;
-  const std::string named = path.substr(0, path.rfind('/') + 1) + reference->file_name;
-  const std::string namesake = path.substr(0, path.rfind('.')) + ".pdb";
-  auto pdb = ReadEmbeddedPdb(file, *reference, budget);
-  if (!pdb) pdb = ReadPdbFile(root, named, *reference, budget);
-  if (!pdb && namesake != named) pdb = ReadPdbFile(root, namesake, *reference, budget);
-  if (pdb && !mvid.empty() && ReadMvid(file) != mvid) return std::nullopt;
-  return pdb;
+  return assembly ? FindPdbOf(FileMemory(*assembly), root, path, mvid, budget) : std::nullopt;
+}
+
+Bundle ReadBundle(const os::RegularFile& executable) {
+  return ReadBundle(FileMemory(executable), executable.status.st_size);
+}
+
+std::optional<PortablePdb> FindBundledPdb(const os::RegularFile& executable,
+                                          const BundledFile& assembly, const os::TargetRoot& root,
+                                          const std::string& path, const std::string& mvid,
+                                          size_t& budget) {
+  const FileMemory stored(executable, assembly.offset);
+  if (assembly.deflated_size == 0) return FindPdbOf(stored, root, path, mvid, budget);
+  if (!Spend(std::max(assembly.size, assembly.deflated_size), budget)) return std::nullopt;
+  const std::string bytes = Inflate(ReadBytes(stored, 0, assembly.deflated_size), assembly.size);
+  return FindPdbOf(unwind::MemoryCopy(0, std::as_bytes(std::span(bytes))), root, path, mvid,
+                   budget);
 }
 
 }  // namespace hotwick::symbols

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "host/os/target_root.h"
+#include "host/symbols/bundle.h"
 #include "host/symbols/portable_pdb.h"
 #include "unwind/memory.h"
 
@@ -35,5 +36,13 @@ std::optional<PortablePdb> ReadEmbeddedPdb(const unwind::Memory& file,
 // the file at `path` is the one that was loaded. What is read of PDBs comes out of `budget`.
 std::optional<PortablePdb> FindPdb(const os::TargetRoot& root, const std::string& path,
                                    const std::string& mvid, size_t& budget);
+
+Bundle ReadBundle(const os::RegularFile& executable);
+
+// As FindPdb, for an assembly in a single-file program. `path` is where it would lie if unpacked.
+std::optional<PortablePdb> FindBundledPdb(const os::RegularFile& executable,
+                                          const BundledFile& assembly, const os::TargetRoot& root,
+                                          const std::string& path, const std::string& mvid,
+                                          size_t& budget);
 
 }  // namespace hotwick::symbols

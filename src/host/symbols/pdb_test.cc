@@ -92,5 +92,30 @@ TEST_F(PdbSearch, RefusesAnEmbeddedPdbThatLies) {
   }
 }
 
+TEST_F(PdbSearch, FindsThePdbOfABundledAssembly) {
+  folder_.Write("root/app/program", test_pdb::SingleFile(Assembly("Built.pdb")));
+  folder_.Write("root/app/Built.pdb", Pdb());
+  const auto root = os::TargetRoot::At(folder_.path() + "/root");
+  const auto program = root->OpenFile("/app/program");
+  const Bundle bundle = ReadBundle(*program);
+  ASSERT_EQ(bundle.size(), 2U);
+  for (const auto& [name, file] : bundle) {
+    for (const char build : {'m', 'x'}) {
+      const auto pdb =
+          FindBundledPdb(*program, file, *root, "/app/" + name, std::string(16, build), budget_);
+      EXPECT_EQ(pdb.has_value(), build == 'm') << name;
+    }
+  }
+}
+
+TEST(Bundle, ACutProgramHasOnlyItsWholeEntries) {
+  const std::string whole = test_pdb::SingleFile("assembly");
+  for (size_t size = 0; size < whole.size(); ++size) {
+    const Bundle bundle =
+        ReadBundle(unwind::MemoryCopy(0, std::as_bytes(std::span(whole).first(size))), size);
+    EXPECT_EQ(bundle.size(), bundle.count("A.dll"));
+  }
+}
+
 }  // namespace
 }  // namespace hotwick::symbols

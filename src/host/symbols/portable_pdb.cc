@@ -59,16 +59,13 @@ class Numbers {
   bool failed_ = false;
 };
 
-struct Statement {
-  uint32_t document = 0;
-  int64_t line = 0;
-};
-
-// `document` is 0 for a method that spans several.
-std::optional<Statement> FindStatement(Numbers points, uint32_t document, uint32_t wanted_offset) {
+// Calls visit(offset, document, line) for the visible statements that begin up to `last_offset`.
+// False if they are damaged.
+template <typename Visit>
+bool ForEachStatement(Numbers points, uint32_t document, uint32_t last_offset, Visit visit) {
   points.Unsigned();  // The signature of its locals.
   if (document == 0) document = points.Unsigned();
-  std::optional<Statement> found;
+  std::optional<int64_t> line;
   uint64_t offset = 0;
   for (bool first = true; !points.rest().empty(); first = false) {
     const uint32_t advance = points.Unsigned();
@@ -77,15 +74,16 @@ std::optional<Statement> FindStatement(Numbers points, uint32_t document, uint32
       continue;
     }
     offset += advance;
-    if (offset > wanted_offset) break;
+    if (offset > last_offset) break;
     const uint32_t lines = points.Unsigned();
     const uint32_t columns = points.Unsigned();
     if (lines == 0 && columns == 0) continue;  // Hidden.
-    const int64_t line = found ? found->line + points.Signed() : int64_t{points.Unsigned()};
-    found = {document, line};
+    line = line ? *line + points.Signed() : int64_t{points.Unsigned()};
     points.Unsigned();  // Its first column.
+    if (*line <= 0 || *line >= kOffsetAndLineLimit) return false;
+    visit(static_cast<uint32_t>(offset), document, static_cast<uint32_t>(*line));
   }
-  return points.failed() ? std::nullopt : found;
+  return !points.failed();
 }
 
 }  // namespace
@@ -109,23 +107,54 @@ std::optional<PortablePdb> PortablePdb::From(std::string bytes) {
 
 std::string_view PortablePdb::id() const { return BytesOf(id_).substr(0, kIdBytes); }
 
-std::optional<SourceLine> PortablePdb::LineAt(uint32_t method_token, uint32_t offset) const {
+// No row is shorter than four bytes.
+uint32_t PortablePdb::document_count() const {
+  return static_cast<uint32_t>(std::min<size_t>(tables_.rows[kDocumentTable], bytes_.size() / 4));
+}
+
+uint32_t PortablePdb::method_count() const {
+  return static_cast<uint32_t>(std::min<size_t>(tables_.rows[kMethodTable], bytes_.size() / 4));
+}
+
+PortablePdb::Points PortablePdb::PointsOf(uint32_t method_token) const {
   const uint32_t index = method_token - (kMethodDefTable << kRowBits) - 1;
-  if (index >> kRowBits != 0 || index >= tables_.rows[kMethodTable] ||
-      offset >= kOffsetAndLineLimit) {
-    return std::nullopt;
-  }
+  if (index >> kRowBits != 0 || index >= tables_.rows[kMethodTable]) return {};
   const uint32_t documents = tables_.rows[kDocumentTable];
   const size_t document_bytes = documents > UINT16_MAX ? 4 : 2;
   const uintptr_t row = tables_.first_row + documents * DocumentRowBytes() +
                         index * (document_bytes + tables_.blob_bytes);
-  const Numbers points(Blob(ReadIndex(memory(), row + document_bytes, tables_.blob_bytes)));
-  const auto statement = FindStatement(points, ReadIndex(memory(), row, document_bytes), offset);
-  if (!statement || statement->line <= 0 || statement->line >= kOffsetAndLineLimit ||
-      statement->document - 1 >= documents) {
+  return {Blob(ReadIndex(memory(), row + document_bytes, tables_.blob_bytes)),
+          ReadIndex(memory(), row, document_bytes)};
+}
+
+std::optional<SourceLine> PortablePdb::LineAt(uint32_t method_token, uint32_t offset) const {
+  const Points points = PointsOf(method_token);
+  Statement last;
+  const auto keep = [&](uint32_t start, uint32_t document, uint32_t line) {
+    last = {start, document, line};
+  };
+  if (offset >= kOffsetAndLineLimit ||
+      !ForEachStatement(Numbers(points.blob), points.document, offset, keep) ||
+      last.document - 1 >= tables_.rows[kDocumentTable]) {
     return std::nullopt;
   }
-  return SourceLine{DocumentName(statement->document), static_cast<uint32_t>(statement->line)};
+  return SourceLine{DocumentName(last.document), last.line};
+}
+
+std::vector<PortablePdb::Statement> PortablePdb::StatementsOf(uint32_t method_token,
+                                                              size_t& budget) const {
+  const Points points = PointsOf(method_token);
+  const bool affordable = points.blob.size() <= budget;
+  budget -= std::min(budget, points.blob.size());
+  std::vector<Statement> statements;
+  const auto add = [&](uint32_t offset, uint32_t document, uint32_t line) {
+    statements.push_back({offset, document, line});
+  };
+  if (!affordable ||
+      !ForEachStatement(Numbers(points.blob), points.document, kOffsetAndLineLimit, add)) {
+    statements.clear();
+  }
+  return statements;
 }
 
 unwind::MemoryCopy PortablePdb::memory() const { return {0, std::as_bytes(std::span(bytes_))}; }

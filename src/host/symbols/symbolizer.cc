@@ -51,15 +51,16 @@ class ElfSymbols final : public ModuleSymbols {
   SymbolTable exported_;  // A partly stripped .symtab may lack these.
 };
 
+std::string KeyOf(const struct stat& file) {
+  return fmt::format("{}:{}:{}:{}.{} ", file.st_dev, file.st_ino, file.st_size, file.st_ctim.tv_sec,
+                     file.st_ctim.tv_nsec);
+}
+
 // Symbols are shared by file and not by build id, which one target could forge to rename the
 // functions of another.
 std::string SharingKey(const std::vector<os::ElfFile>& files) {
   std::string key;
-  for (const os::ElfFile& file : files) {
-    const struct stat& status = file.file().status;
-    key += fmt::format("{}:{}:{}:{}.{} ", status.st_dev, status.st_ino, status.st_size,
-                       status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
-  }
+  for (const os::ElfFile& file : files) key += KeyOf(file.file().status);
   return key;
 }
 
@@ -88,15 +89,29 @@ struct Symbolizer::State {
   RecentRoots roots;
   std::map<std::string, std::weak_ptr<ElfSymbols>> modules;  // By SharingKey.
   std::optional<KernelSymbols> kernel;
+  Bundle bundle;  // Of the latest executable, which has this key.
+  std::string bundle_key;
 };
 
 Symbolizer::Symbolizer() : state_(std::make_unique<State>()) {}
 Symbolizer::~Symbolizer() = default;
 
+void Symbolizer::Remember(pid_t pid) { state_->roots.Of(pid); }
+
 std::optional<PortablePdb> Symbolizer::OpenPdb(pid_t pid, const std::string& path,
                                                const std::string& mvid, size_t& budget) {
   const os::TargetRoot* root = state_->roots.Of(pid);
-  return root == nullptr ? std::nullopt : FindPdb(*root, path, mvid, budget);
+  if (root == nullptr) return std::nullopt;
+  if (path.starts_with('/')) return FindPdb(*root, path, mvid, budget);
+  const auto executable = os::OpenExecutable(pid);
+  if (!executable) return std::nullopt;
+  const std::string key = KeyOf(executable->status);
+  if (std::exchange(state_->bundle_key, key) != key) state_->bundle = ReadBundle(*executable);
+  const auto found = state_->bundle.find(path);
+  if (found == state_->bundle.end()) return std::nullopt;
+  const std::string program = root->OwnPath(os::ExecutablePath(pid));
+  return FindBundledPdb(*executable, found->second, *root,
+                        program.substr(0, program.rfind('/') + 1) + path, mvid, budget);
 }
 
 std::shared_ptr<ModuleSymbols> Symbolizer::Open(pid_t pid, const std::string& path,

@@ -27,6 +27,10 @@ class Symbolizer {
   Symbolizer();
   ~Symbolizer();
 
+  // Keeps a living process's root, so that its files can be found if it ends before the first is
+  // asked for.
+  void Remember(pid_t pid);
+
   // `path` is the file as process `pid` names it, or "[vdso]"; `build_id` is lower-case hex, or
   // empty. A file that is missing, damaged or of another build gives a module with no names.
   // The file is opened now and parsed at the first look-up, so that it may outlive the process.
@@ -36,7 +40,8 @@ class Symbolizer {
   // Reads the kernel's symbols at the first call.
   std::optional<std::string_view> KernelNameAt(uint64_t address);
 
-  // The PDB of an assembly that process `pid` has loaded. See FindPdb.
+  // The PDB of an assembly that process `pid` has loaded. See FindPdb. A `path` that is not
+  // absolute is looked for in the process's executable, which may be a single-file program.
   std::optional<PortablePdb> OpenPdb(pid_t pid, const std::string& path, const std::string& mvid,
                                      size_t& budget);
 

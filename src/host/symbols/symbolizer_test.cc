@@ -155,6 +155,14 @@ TEST_F(SymbolizerTest, SharesAFileAndOutlivesItsProcess) {
   EXPECT_EQ(Name(symbolizer_.Open(child.pid(), late, kHexId)), "late");
 }
 
+TEST_F(SymbolizerTest, FindsTheFilesOfAProcessThatEndedAtOnce) {
+  const std::string path = folder_.Write("lib.so", WithFunction("f"));
+  const os::ChildProcess child;
+  symbolizer_.Remember(child.pid());
+  child.Signal(SIGKILL);
+  EXPECT_EQ(Name(symbolizer_.Open(child.pid(), path, kHexId)), "f");
+}
+
 TEST_F(SymbolizerTest, HoldsFewDescriptorsForManyModules) {
   std::vector<std::shared_ptr<ModuleSymbols>> modules(300);
   for (size_t i = 0; i < modules.size(); ++i) {

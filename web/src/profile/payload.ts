@@ -22,7 +22,8 @@ export const Kind = {
 
 export const FRAME_KINDS = [Kind.managed, Kind.native, Kind.runtime, Kind.kernel, Kind.marker];
 
-export type EventName = "cpu" | "alloc" | "live" | "wall" | "locks" | "lock-holders" | "exceptions";
+export type EventName =
+  "cpu" | "alloc" | "live" | "wall" | "locks" | "lock-holders" | "exceptions" | "probe";
 
 export type Cause = [name: string, samples: number];
 

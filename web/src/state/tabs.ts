@@ -14,6 +14,7 @@ const TABS = [
   "lock-holders",
   "exceptions",
   "throws",
+  "probe",
   "runtime",
   "timeline",
 ] as const;

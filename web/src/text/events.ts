@@ -5,7 +5,7 @@ import { countOf, formatBytes, formatCount, formatTime } from "./format";
 /** What differs between the graphs of the events. */
 interface Wording {
   /** Of its samples. */
-  unit: "intervals" | "bytes" | "nanoseconds" | "exceptions";
+  unit: "intervals" | "bytes" | "nanoseconds" | "exceptions" | "hits";
   /** What the width of a frame stands for. */
   measure: string;
   all: string;
@@ -99,6 +99,17 @@ export const WORDING: Record<EventName, Wording> = {
     inverted: "Types on top, the methods that throw them below",
     ends: "each stack ends in the type that was thrown",
   },
+  probe: {
+    ...OF_TIME,
+    unit: "hits",
+    measure: "the probe's hits",
+    all: "All hits shown",
+    self: "Hits in the method's own code",
+    total: "Hits in the method and in what it calls",
+    topDown: "Callers on top, the probed methods at the bottom",
+    inverted: "Probed methods on top, their callers below",
+    ends: "each stack ends where the probe was hit",
+  },
 };
 
 /** A figure without its noun: "12" samples or exceptions, "6.29 MB" or "40 ms". */
@@ -112,12 +123,13 @@ export function formatFigure(event: EventName, samples: number): string {
 export function formatAmount(event: EventName, samples: number): string {
   const { unit } = WORDING[event];
   if (unit === "intervals") return countOf(samples, "sample");
+  if (unit === "hits") return countOf(samples, "hit");
   return unit === "exceptions" ? countOf(samples, "exception") : formatFigure(event, samples);
 }
 
 /** The time, the memory or the count that `samples` stand for. */
 export function formatCost({ event, recording }: Profile, samples: number): string {
-  return WORDING[event].unit === "intervals"
+  return WORDING[event].unit === "intervals" && recording.intervalNs > 0
     ? formatTime(samples * recording.intervalNs)
     : formatFigure(event, samples);
 }

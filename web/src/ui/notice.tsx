@@ -62,6 +62,10 @@ const ABSENCES: Partial<Record<EventName, [title: string, explanation: string]>>
     "No exception was recorded",
     "Caught exceptions count too, so none was seen at all.",
   ],
+  probe: [
+    "The probe kept no hit",
+    "hotwick report shows its counts. A trace keeps calls with --args, --when or --slower-than.",
+  ],
 };
 
 export function NoSamples({ event, recording }: { event: EventName; recording: Recording }) {

@@ -60,12 +60,16 @@ function factsOf({ recording, wall, locks }: Payload, data: EventData | null): F
         ["Thrown", formatCount(data.samples)],
         ["Stacks", taken],
       ];
+    case "probe":
+      return [["Hits", formatCount(data.samples)]];
   }
 }
 
 /** The header's figures for the view of `data`, or of the runtime. */
 export function summarise(payload: Payload, data: EventData | null): Fact[] {
-  const { processes, durationNs } = payload.recording;
+  const { processes, durationNs, intervalNs } = payload.recording;
+  // An imported file may have counts alone.
+  if (intervalNs === 0 && data) return [["Samples", formatCount(data.samples)]];
   return [
     ["Runtime", distinct(processes, runtimeLabel)],
     ["Duration", formatTime(durationNs)],

@@ -22,6 +22,7 @@ const COST_HEADINGS = {
   nanoseconds: "Time",
   bytes: "Bytes",
   exceptions: "Thrown",
+  hits: "Hits",
 };
 
 function figuresOf({ view: { tree, weights, profile }, call }: Props): [string, number][] {

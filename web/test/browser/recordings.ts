@@ -76,10 +76,15 @@ export class Script {
 
   /** Returns the path of the page that `hotwick export` writes. */
   export(...options: string[]): string {
-    const [recording, page] = [scratchFile("wick"), scratchFile("html")];
+    return this.exportTo(scratchFile("html"), ...options);
+  }
+
+  /** In the format that the path's ending names. */
+  exportTo(path: string, ...options: string[]): string {
+    const recording = scratchFile("wick");
     const input = Buffer.from(this.lines.map((line) => `${line.join("\t")}\n`).join(""), "latin1");
     execFileSync(join(BUILD, "web/write_recording"), [recording], { input });
-    hotwick("export", recording, "-f", "html", "-o", page, ...options);
-    return page;
+    hotwick("export", recording, "-o", path, ...options);
+    return path;
   }
 }

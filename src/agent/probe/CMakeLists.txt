@@ -1,0 +1,1 @@
+hotwick_folder(IN_AGENT USES agent/signal)
