@@ -18,6 +18,7 @@ std::vector<std::unique_ptr<Command>> MakeAllCommands() {
   commands.push_back(MakeStopCommand());
   commands.push_back(MakeReportCommand());
   commands.push_back(MakeExportCommand());
+  commands.push_back(MakeDiffCommand());
   return commands;
 }
 
