@@ -1,4 +1,4 @@
-hotwick_folder(USES host/os host/attach host/recorder host/symbols host/export
+hotwick_folder(USES host/os host/attach host/recorder host/symbols host/import host/export
   EXCLUDE main.cc)
 target_compile_definitions(hotwick_cli PUBLIC HOTWICK_VERSION="${PROJECT_VERSION}")
 

@@ -8,10 +8,13 @@
 #include "cli/selection.h"
 #include "host/analysis/lines.h"
 #include "host/analysis/live.h"
+#include "host/export/chrome.h"
 #include "host/export/collapsed.h"
 #include "host/export/html.h"
 #include "host/export/jsonl.h"
 #include "host/export/pprof.h"
+#include "host/export/speedscope.h"
+#include "host/export/thread_samples.h"
 #include "host/os/text.h"
 
 namespace hotwick::cli {
@@ -29,6 +32,8 @@ std::string_view FormatOfExtension(std::string_view path) {
       {".pprof", "pprof"},
       {".pprof.gz", "pprof"},
       {".pb.gz", "pprof"},
+      {".speedscope.json", "speedscope"},
+      {".trace.json", "chrome"},
   });
   for (const auto& [extension, format] : kExtensions) {
     if (path.ends_with(extension)) return format;
@@ -57,7 +62,8 @@ class ExportCommand final : public Command {
   }
 
   void Declare(Options& options) override {
-    options.AddChoice("-f,--format", format_, {"html", "collapsed", "jsonl", "pprof"},
+    options.AddChoice("-f,--format", format_,
+                      {"html", "collapsed", "jsonl", "pprof", "speedscope", "chrome"},
                       "The format; by default, the one that OUT's extension names");
     options.AddText("-o,--output", path_, "OUT", "The file to write; by default, stdout");
     selection_.Declare(options);
@@ -74,6 +80,10 @@ class ExportCommand final : public Command {
     if (!recording) return ReportFailure(recording.error());
     if (MainEvent(*recording) == Event::kRuntime && holds_only_stacks()) {
       return ReportFailure(RefuseRuntime());
+    }
+    if (format_ == "chrome" && exports::NsPerWeight(*recording, MainEvent(*recording)) == 0) {
+      return ReportFailure(
+          Fail("chrome draws times, and these samples have none: use -f speedscope"));
     }
     auto output = to_stdout() ? exports::Output::Stdout() : exports::Output::Open(path_);
     if (!output) return ReportFailure(output.error());
@@ -93,7 +103,7 @@ class ExportCommand final : public Command {
  private:
   bool to_stdout() const { return path_ == "-"; }
 
-  bool holds_only_stacks() const { return format_ == "collapsed" || format_ == "pprof"; }
+  bool holds_only_stacks() const { return format_ != "html" && format_ != "jsonl"; }
 
   Error RefuseRuntime() const {
     return Fail("{} holds stacks, and the runtime's timeline has none: use -f jsonl or -f html",
@@ -101,13 +111,14 @@ class ExportCommand final : public Command {
   }
 
   Status Check() const {
-    if (format_.empty()) return Fail("choose a format with -f: html, collapsed, jsonl or pprof");
+    if (format_.empty())
+      return Fail("choose a format with -f: html, collapsed, jsonl, pprof, speedscope or chrome");
     if ((roots_.threads || roots_.processes) && format_ != "collapsed") {
       return Fail("--threads and --processes are for -f collapsed: {} always has both", format_);
     }
     const std::vector<Event> events = selection_.Events();
-    if (format_ == "collapsed" && events.size() > 1) {
-      return Fail("collapsed holds one kind of event: give -e only one");
+    if (holds_only_stacks() && format_ != "pprof" && events.size() > 1) {
+      return Fail("{} holds one kind of event: give -e only one", format_);
     }
     if (format_ == "pprof" && events.size() > 1 &&
         !std::ranges::all_of(events, analysis::IsOfHeap)) {
@@ -133,9 +144,12 @@ class ExportCommand final : public Command {
       exports::WriteJsonl(recording, output, selection_.Events(), selection_.MakeFilter());
     }
     if (format_ == "pprof") exports::WritePprof(recording, MainEvent(recording), output);
-    if (format_ != "collapsed") return;
-    analysis::Project(MainEvent(recording), recording);
-    exports::WriteCollapsed(recording, roots_, output);
+    if (!holds_only_stacks() || format_ == "pprof") return;
+    const Event event = MainEvent(recording);
+    analysis::Project(event, recording);
+    if (format_ == "collapsed") exports::WriteCollapsed(recording, roots_, output);
+    if (format_ == "speedscope") exports::WriteSpeedscope(recording, event, output);
+    if (format_ == "chrome") exports::WriteChromeTrace(recording, event, output);
   }
 
   // The one that a format with only one shows.
@@ -153,7 +167,7 @@ class ExportCommand final : public Command {
       for (const recording::CpuSample& sample : recording.samples) samples += sample.weight;
     }
     for (const recording::TimedEvent& timed : recording.events) {
-      if (analysis::EventOf(timed.kind) == event)
+      if (analysis::EventOf(timed.kind) == event && timed.kind != recording::EventKind::kSummary)
         samples += event == Event::kWall ? timed.weight : 1;
     }
     return PrintResult(fmt::format("{{\"output\":{},\"format\":\"{}\",\"samples\":{}}}\n",

@@ -6,7 +6,7 @@
 #include "cli/events.h"
 #include "cli/native_lines.h"
 #include "cli/units.h"
-#include "host/recording/reader.h"
+#include "host/import/import.h"
 
 namespace hotwick::cli {
 namespace {
@@ -99,7 +99,7 @@ analysis::Filter Selection::MakeFilter() const {
 }
 
 Result<recording::Recording> Selection::Load(bool follow_holders) const {
-  Result<recording::Recording> recording = recording::ReadRecording(path_);
+  Result<recording::Recording> recording = imports::ReadProfile(path_);
   if (!recording) return recording;
   if (recording->integrity != recording::Integrity::kComplete) {
     Tell(fmt::format("warning: {}; using the part that could be read", recording->problem));

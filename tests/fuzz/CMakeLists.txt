@@ -1,6 +1,6 @@
 # Every build with tests knows these sources, so that they are linted. Only scripts/fuzz builds them.
 add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL
-  main.cc assemblies.cc class_files.cc expressions.cc heap_dump.cc heaps.cc il_rewriter.cc
+  main.cc assemblies.cc class_files.cc expressions.cc heap_dump.cc heaps.cc il_rewriter.cc imports.cc
   unwinders.cc)
 target_include_directories(fuzz_targets PUBLIC "${PROJECT_SOURCE_DIR}/src" ../contract)
 
@@ -19,7 +19,7 @@ if(HOTWICK_FUZZ)
     agent/hotspot/x86_64/lookahead host/os/file host/os/target_root host/symbols/assembly_file
     host/symbols/metadata_streams host/symbols/portable_pdb host/symbols/portable_pdb_scopes
     agent/probe/evaluator agent/probe/members agent/probe/operators agent/probe/patterns
-    agent/probe/strings agent/probe/value_writer host/os/text
+    agent/probe/strings agent/probe/value_writer host/import/collapsed host/os/text
     host/probe/arguments
     host/probe/expression host/probe/lexer host/probe/value host/symbols/bundle wire/java_names)
   list(TRANSFORM readers REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.cc")

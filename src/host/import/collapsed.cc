@@ -1,0 +1,188 @@
+#include "host/import/collapsed.h"
+
+#include <iconv.h>
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+#include <unordered_map>
+
+#include "host/recording/format.h"
+#include "host/recording/pair_map.h"
+
+namespace hotwick::imports {
+namespace {
+
+using recording::FrameKind;
+using recording::Integrity;
+using recording::Recording;
+
+constexpr std::string_view kBlanks = " \t";
+constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
+constexpr uint64_t kMaxTotal = uint64_t{1} << 53;  // The page adds in doubles.
+constexpr size_t kMaxEntries = 50'000'000;         // Of nodes and lines together.
+constexpr size_t kMaxNames = 5'000'000;
+
+// Windows PowerShell saves redirected output as UTF-16. What does not convert ends the text.
+std::string_view AsUtf8(std::string_view bytes, std::string& converted) {
+  if (!bytes.starts_with("\xff\xfe") && !bytes.starts_with("\xfe\xff")) return bytes;
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<intptr_t>(converter) == -1) return bytes;
+  converted.resize(bytes.size() / 2 * 3);
+  char* in = const_cast<char*>(bytes.data());
+  char* out = converted.data();
+  size_t in_left = bytes.size();
+  size_t out_left = converted.size();
+  iconv(converter, &in, &in_left, &out, &out_left);
+  iconv_close(converter);
+  converted.resize(converted.size() - out_left);
+  // A broken last line, so that the loss is told.
+  if (in_left != 0) converted += "\n?";
+  return converted;
+}
+
+std::string_view Trim(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+}
+
+// Takes the next line that is neither blank nor a comment off `text`; empty at the end.
+std::string_view TakeLine(std::string_view& text) {
+  while (!text.empty()) {
+    const auto ends_line = [](char letter) { return letter == '\n' || letter == '\r'; };
+    std::string_view line = text.substr(0, std::ranges::find_if(text, ends_line) - text.begin());
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    // Files that were joined have a mark at each one's start.
+    if (line.starts_with(kUtf8Mark)) line.remove_prefix(kUtf8Mark.size());
+    line = Trim(line);
+    if (!line.empty() && !line.starts_with('#')) return line;
+  }
+  return {};
+}
+
+struct Line {
+  std::string_view stack;
+  uint64_t count = 0;
+};
+
+std::optional<Line> ParseLine(std::string_view text) {
+  const size_t blank = text.find_last_of(kBlanks);
+  if (blank == std::string_view::npos) return std::nullopt;
+  Line line{Trim(text.substr(0, blank))};
+  const auto [end, error] =
+      std::from_chars(text.data() + blank + 1, text.data() + text.size(), line.count);
+  const bool sound =
+      error == std::errc() && end == text.data() + text.size() &&
+      text.find('\0') == std::string_view::npos &&
+      line.stack.find_first_not_of("; \t") != std::string_view::npos &&
+      static_cast<size_t>(std::ranges::count(line.stack, ';')) < recording::format::kMaxStackDepth;
+  return sound ? std::optional(line) : std::nullopt;
+}
+
+// A name is all that there is to go by.
+recording::Frame FrameNamed(std::string_view name) {
+  const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
+  recording::Frame frame{.name = std::string(name),
+                         .unnamed = name == recording::kUnknownFrame || has("+0x")};
+  if (name == recording::kKernelFrame || name.ends_with("_[k]")) {
+    frame.kind = FrameKind::kKernel;
+  } else if (name.starts_with('[') && name.ends_with(']')) {
+    frame.kind = FrameKind::kMarker;
+  } else if (frame.unnamed || !has(".") || has("::") || name.ends_with(".so") || has(".so.")) {
+    frame.kind = FrameKind::kNative;
+  }
+  return frame;
+}
+
+class Builder {
+ public:
+  explicit Builder(Recording& recording) : recording_(recording) {}
+
+  // The line's text must outlive the builder.
+  void Add(const Line& line) {
+    if (line.count == 0) return;
+    uint32_t node = recording::kNoStack;
+    for (std::string_view rest = line.stack; !rest.empty();) {
+      const std::string_view part = rest.substr(0, rest.find(';'));
+      rest.remove_prefix(std::min(part.size() + 1, rest.size()));
+      const std::string_view name = Trim(part);
+      if (name.empty()) continue;
+      const auto [frame, is_new] = frames_.try_emplace(name, recording_.frames.size());
+      if (is_new) recording_.frames.push_back(FrameNamed(name));
+      const auto [child, added] =
+          nodes_.Insert(node, frame->second, static_cast<uint32_t>(recording_.stacks.size()));
+      if (added) recording_.stacks.push_back({node, frame->second});
+      node = child;
+    }
+    recording_.samples.push_back({.stack = node, .weight = line.count});
+    total_ += line.count;
+  }
+
+  bool HasRoomFor(const Line& line) const {
+    return line.count <= kMaxTotal - total_ && recording_.frames.size() < kMaxNames &&
+           recording_.stacks.size() + recording_.samples.size() < kMaxEntries;
+  }
+
+ private:
+  Recording& recording_;
+  std::unordered_map<std::string_view, uint32_t> frames_;
+  recording::PairMap nodes_;
+  uint64_t total_ = 0;
+};
+
+}  // namespace
+
+bool BeginsAsCollapsed(std::string_view head) {
+  constexpr int kLinesTried = 3;
+  constexpr size_t kBytesWithoutNul = 256;
+  std::string converted;
+  std::string_view text = AsUtf8(head, converted);
+  if (text.substr(0, kBytesWithoutNul).find('\0') != std::string_view::npos) return false;
+  for (int tried = 0; tried < kLinesTried; ++tried) {
+    if (ParseLine(TakeLine(text))) return true;
+  }
+  return false;
+}
+
+Result<Recording> ParseCollapsed(std::string_view bytes, const std::string& name) {
+  std::string converted;
+  const std::string_view whole = AsUtf8(bytes, converted);
+  Recording recording{.processes = {{.runtime = "collapsed text", .command = {name}}},
+                      .threads = {{.name = "[no thread]"}}};
+  Builder builder(recording);
+  const auto place_of = [&](std::string_view line) {
+    const std::string_view before = whole.substr(0, line.data() - whole.data());
+    const auto number =
+        std::max(std::ranges::count(before, '\n'), std::ranges::count(before, '\r')) + 1;
+    return converted.empty() ? fmt::format("byte {} (line {})", before.size(), number)
+                             : fmt::format("line {}", number);
+  };
+  std::string_view first_bad;
+  size_t bad_lines = 0;
+  std::string_view rest = whole;
+  for (std::string_view text = TakeLine(rest); !text.empty(); text = TakeLine(rest)) {
+    const std::optional<Line> line = ParseLine(text);
+    if (!line) {
+      if (bad_lines++ == 0) first_bad = text;
+    } else if (builder.HasRoomFor(*line)) {
+      builder.Add(*line);
+    } else {
+      return Fail(
+          "{} is over a limit at {}: the counts may add up to 2^53, with 5 million names "
+          "and 50 million distinct calls and lines",
+          name, place_of(text));
+    }
+  }
+  if (bad_lines == 1 && first_bad.end() == whole.end()) {
+    recording.integrity = Integrity::kCut;
+    recording.problem = fmt::format("{} is cut short at {}", name, place_of(first_bad));
+  } else if (bad_lines != 0) {
+    recording.integrity = Integrity::kDamaged;
+    recording.problem =
+        fmt::format("{} is damaged at {}: {} of its lines {} no stack with a whole count", name,
+                    place_of(first_bad), bad_lines, bad_lines == 1 ? "is" : "are");
+  }
+  return recording;
+}
+
+}  // namespace hotwick::imports
