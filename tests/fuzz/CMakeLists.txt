@@ -12,6 +12,8 @@ if(HOTWICK_FUZZ)
   list(FILTER heap EXCLUDE REGEX "_test\\.cc$")
   file(GLOB_RECURSE rewriters CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/rewrite/*.cc")
   list(FILTER rewriters EXCLUDE REGEX "_test\\.cc$")
+  file(GLOB imports CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/host/import/*.cc")
+  list(FILTER imports EXCLUDE REGEX "(_test|/import)\\.cc$")
   set(readers
     agent/coreclr/debug_info agent/coreclr/il_calls agent/coreclr/metadata_tables
     agent/coreclr/ready_to_run base/pages
@@ -19,12 +21,12 @@ if(HOTWICK_FUZZ)
     agent/hotspot/x86_64/lookahead host/os/file host/os/target_root host/symbols/assembly_file
     host/symbols/metadata_streams host/symbols/portable_pdb host/symbols/portable_pdb_scopes
     agent/probe/evaluator agent/probe/members agent/probe/operators agent/probe/patterns
-    agent/probe/strings agent/probe/value_writer host/import/collapsed host/os/text
+    agent/probe/strings agent/probe/value_writer host/os/text host/recording/event_records
     host/probe/arguments
     host/probe/expression host/probe/lexer host/probe/value host/symbols/bundle wire/java_names)
   list(TRANSFORM readers REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.cc")
   find_package(ZLIB REQUIRED)
-  add_executable(fuzz ${unwinders} ${heap} ${rewriters} ${readers})
+  add_executable(fuzz ${unwinders} ${heap} ${rewriters} ${imports} ${readers})
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
   target_link_libraries(fuzz PRIVATE fuzz_targets fmt::fmt ZLIB::ZLIB)
 endif()

@@ -1,1 +1,2 @@
-hotwick_folder(USES host/recording)
+find_package(ZLIB REQUIRED)
+hotwick_folder(USES host/recording LINKS ZLIB::ZLIB)

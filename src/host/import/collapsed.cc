@@ -7,21 +7,16 @@
 #include <optional>
 #include <unordered_map>
 
-#include "host/recording/format.h"
-#include "host/recording/pair_map.h"
+#include "host/import/builder.h"
 
 namespace hotwick::imports {
 namespace {
 
 using recording::FrameKind;
-using recording::Integrity;
 using recording::Recording;
 
 constexpr std::string_view kBlanks = " \t";
 constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
-constexpr uint64_t kMaxTotal = uint64_t{1} << 53;  // The page adds in doubles.
-constexpr size_t kMaxEntries = 50'000'000;         // Of nodes and lines together.
-constexpr size_t kMaxNames = 5'000'000;
 
 // Windows PowerShell saves redirected output as UTF-16. What does not convert ends the text.
 std::string_view AsUtf8(std::string_view bytes, std::string& converted) {
@@ -71,11 +66,10 @@ std::optional<Line> ParseLine(std::string_view text) {
   Line line{Trim(text.substr(0, blank))};
   const auto [end, error] =
       std::from_chars(text.data() + blank + 1, text.data() + text.size(), line.count);
-  const bool sound =
-      error == std::errc() && end == text.data() + text.size() &&
-      text.find('\0') == std::string_view::npos &&
-      line.stack.find_first_not_of("; \t") != std::string_view::npos &&
-      static_cast<size_t>(std::ranges::count(line.stack, ';')) < recording::format::kMaxStackDepth;
+  const bool sound = error == std::errc() && end == text.data() + text.size() &&
+                     text.find('\0') == std::string_view::npos &&
+                     line.stack.find_first_not_of("; \t") != std::string_view::npos &&
+                     static_cast<size_t>(std::ranges::count(line.stack, ';')) < kMaxDepth;
   return sound ? std::optional(line) : std::nullopt;
 }
 
@@ -94,41 +88,23 @@ recording::Frame FrameNamed(std::string_view name) {
   return frame;
 }
 
-class Builder {
- public:
-  explicit Builder(Recording& recording) : recording_(recording) {}
+// By names that point into the text.
+using FrameIndexes = std::unordered_map<std::string_view, uint32_t>;
 
-  // The line's text must outlive the builder.
-  void Add(const Line& line) {
-    if (line.count == 0) return;
-    uint32_t node = recording::kNoStack;
-    for (std::string_view rest = line.stack; !rest.empty();) {
-      const std::string_view part = rest.substr(0, rest.find(';'));
-      rest.remove_prefix(std::min(part.size() + 1, rest.size()));
-      const std::string_view name = Trim(part);
-      if (name.empty()) continue;
-      const auto [frame, is_new] = frames_.try_emplace(name, recording_.frames.size());
-      if (is_new) recording_.frames.push_back(FrameNamed(name));
-      const auto [child, added] =
-          nodes_.Insert(node, frame->second, static_cast<uint32_t>(recording_.stacks.size()));
-      if (added) recording_.stacks.push_back({node, frame->second});
-      node = child;
-    }
-    recording_.samples.push_back({.stack = node, .weight = line.count});
-    total_ += line.count;
+void AddLine(const Line& line, FrameIndexes& frames, Builder& builder) {
+  if (line.count == 0) return;
+  uint32_t node = recording::kNoStack;
+  for (std::string_view rest = line.stack; !rest.empty();) {
+    const std::string_view part = rest.substr(0, rest.find(';'));
+    rest.remove_prefix(std::min(part.size() + 1, rest.size()));
+    const std::string_view name = Trim(part);
+    if (name.empty()) continue;
+    const auto [frame, is_new] = frames.try_emplace(name);
+    if (is_new) frame->second = builder.AddFrame(FrameNamed(name));
+    node = builder.AddCall(node, frame->second);
   }
-
-  bool HasRoomFor(const Line& line) const {
-    return line.count <= kMaxTotal - total_ && recording_.frames.size() < kMaxNames &&
-           recording_.stacks.size() + recording_.samples.size() < kMaxEntries;
-  }
-
- private:
-  Recording& recording_;
-  std::unordered_map<std::string_view, uint32_t> frames_;
-  recording::PairMap nodes_;
-  uint64_t total_ = 0;
-};
+  builder.Add(recording::CpuSample{.stack = node, .weight = line.count});
+}
 
 }  // namespace
 
@@ -147,9 +123,11 @@ bool BeginsAsCollapsed(std::string_view head) {
 Result<Recording> ParseCollapsed(std::string_view bytes, const std::string& name) {
   std::string converted;
   const std::string_view whole = AsUtf8(bytes, converted);
-  Recording recording{.processes = {{.runtime = "collapsed text", .command = {name}}},
-                      .threads = {{.name = "[no thread]"}}};
-  Builder builder(recording);
+  Builder builder(name);
+  builder.AddThread(
+      {.process = builder.AddProcess({.runtime = "collapsed text", .command = {name}}),
+       .name = "[no thread]"});
+  FrameIndexes frames;
   const auto place_of = [&](std::string_view line) {
     const std::string_view before = whole.substr(0, line.data() - whole.data());
     const auto number =
@@ -161,28 +139,21 @@ Result<Recording> ParseCollapsed(std::string_view bytes, const std::string& name
   size_t bad_lines = 0;
   std::string_view rest = whole;
   for (std::string_view text = TakeLine(rest); !text.empty(); text = TakeLine(rest)) {
-    const std::optional<Line> line = ParseLine(text);
-    if (!line) {
-      if (bad_lines++ == 0) first_bad = text;
-    } else if (builder.HasRoomFor(*line)) {
-      builder.Add(*line);
-    } else {
-      return Fail(
-          "{} is over a limit at {}: the counts may add up to 2^53, with 5 million names "
-          "and 50 million distinct calls and lines",
-          name, place_of(text));
+    if (const std::optional<Line> line = ParseLine(text)) {
+      AddLine(*line, frames, builder);
+    } else if (bad_lines++ == 0) {
+      first_bad = text;
     }
+    if (builder.full()) return builder.OverLimit(place_of(text));
   }
   if (bad_lines == 1 && first_bad.end() == whole.end()) {
-    recording.integrity = Integrity::kCut;
-    recording.problem = fmt::format("{} is cut short at {}", name, place_of(first_bad));
+    builder.MarkCut(place_of(first_bad));
   } else if (bad_lines != 0) {
-    recording.integrity = Integrity::kDamaged;
-    recording.problem =
-        fmt::format("{} is damaged at {}: {} of its lines {} no stack with a whole count", name,
-                    place_of(first_bad), bad_lines, bad_lines == 1 ? "is" : "are");
+    builder.MarkDamaged(place_of(first_bad),
+                        fmt::format("{} of its lines {} no stack with a whole count", bad_lines,
+                                    bad_lines == 1 ? "is" : "are"));
   }
-  return recording;
+  return builder.Finish();
 }
 
 }  // namespace hotwick::imports
