@@ -1,20 +1,13 @@
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
-#include <utility>
 
 #include "cli/command.h"
+#include "cli/export_formats.h"
 #include "cli/selection.h"
 #include "host/analysis/lines.h"
 #include "host/analysis/live.h"
-#include "host/export/chrome.h"
-#include "host/export/collapsed.h"
-#include "host/export/html.h"
-#include "host/export/jsonl.h"
-#include "host/export/pprof.h"
-#include "host/export/speedscope.h"
-#include "host/export/thread_samples.h"
 #include "host/os/text.h"
 
 namespace hotwick::cli {
@@ -22,23 +15,10 @@ namespace {
 
 using analysis::Event;
 
-std::string_view FormatOfExtension(std::string_view path) {
-  constexpr auto kExtensions = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {".html", "html"},
-      {".htm", "html"},
-      {".collapsed", "collapsed"},
-      {".folded", "collapsed"},
-      {".jsonl", "jsonl"},
-      {".pprof", "pprof"},
-      {".pprof.gz", "pprof"},
-      {".pb.gz", "pprof"},
-      {".speedscope.json", "speedscope"},
-      {".trace.json", "chrome"},
-  });
-  for (const auto& [extension, format] : kExtensions) {
-    if (path.ends_with(extension)) return format;
-  }
-  return {};
+std::vector<std::string> FormatNames() {
+  std::vector<std::string> names;
+  for (const ExportFormat& format : ExportFormats()) names.emplace_back(format.name);
+  return names;
 }
 
 bool IsSameFile(const std::string& first_path, const std::string& second_path) {
@@ -62,8 +42,7 @@ class ExportCommand final : public Command {
   }
 
   void Declare(Options& options) override {
-    options.AddChoice("-f,--format", format_,
-                      {"html", "collapsed", "jsonl", "pprof", "speedscope", "chrome"},
+    options.AddChoice("-f,--format", format_name_, FormatNames(),
                       "The format; by default, the one that OUT's extension names");
     options.AddText("-o,--output", path_, "OUT", "The file to write; by default, stdout");
     selection_.Declare(options);
@@ -74,26 +53,30 @@ class ExportCommand final : public Command {
   }
 
   int Run() override {
-    if (format_.empty()) format_ = FormatOfExtension(path_);
+    format_ = format_name_.empty() ? FormatOfExtension(path_) : FormatNamed(format_name_);
     if (const Status usage = Check(); !usage) return ReportUsage(usage.error().message);
     Result<recording::Recording> recording = selection_.Load();
     if (!recording) return ReportFailure(recording.error());
-    if (MainEvent(*recording) == Event::kRuntime && holds_only_stacks()) {
+    const ExportJob job{*recording, selection_.MakeFilter(), selection_.Events(),
+                        MainEvent(*recording), roots_};
+    if (job.main_event == Event::kRuntime && holds_only_stacks()) {
       return ReportFailure(RefuseRuntime());
     }
-    if (format_ == "chrome" && exports::NsPerWeight(*recording, MainEvent(*recording)) == 0) {
-      return ReportFailure(
-          Fail("chrome draws times, and these samples have none: use -f speedscope"));
+    if (format_->check != nullptr) {
+      if (const Status fits = format_->check(job); !fits) return ReportFailure(fits.error());
     }
     auto output = to_stdout() ? exports::Output::Stdout() : exports::Output::Open(path_);
     if (!output) return ReportFailure(output.error());
-    if (format_ == "pprof" && output->IsTerminal()) {
-      return ReportUsage("pprof is binary, and not for a terminal: add -o cpu.pb.gz");
+    if (!format_->binary_example.empty() && output->IsTerminal()) {
+      return ReportUsage(fmt::format("{} is binary, and not for a terminal: add -o {}",
+                                     format_->name, format_->binary_example));
     }
-    if (MainEvent(*recording) == Event::kLive && !analysis::HasCollection(*recording)) {
+    if (job.main_event == Event::kLive && !analysis::HasCollection(*recording)) {
       Tell("warning: no collection ran, so nothing is known to be live; record for longer");
     }
-    Write(*recording, *output);
+    if (format_->has_lines && !selection_.lines()) analysis::MergeLines(*recording);
+    if (!format_->has_lines && selection_.lines()) analysis::AppendLines(*recording);
+    if (const Status made = format_->write(job, *output); !made) return ReportFailure(made.error());
     if (const Status written = output->Finish(); !written) {
       return written.error().error_number == EPIPE ? kExitDone : ReportFailure(written.error());
     }
@@ -103,26 +86,30 @@ class ExportCommand final : public Command {
  private:
   bool to_stdout() const { return path_ == "-"; }
 
-  bool holds_only_stacks() const { return format_ != "html" && format_ != "jsonl"; }
+  bool holds_only_stacks() const { return format_->holds != Holds::kAllEvents; }
 
   Error RefuseRuntime() const {
     return Fail("{} holds stacks, and the runtime's timeline has none: use -f jsonl or -f html",
-                format_);
+                format_->name);
   }
 
   Status Check() const {
-    if (format_.empty())
-      return Fail("choose a format with -f: html, collapsed, jsonl, pprof, speedscope or chrome");
-    if ((roots_.threads || roots_.processes) && format_ != "collapsed") {
-      return Fail("--threads and --processes are for -f collapsed: {} always has both", format_);
+    if (format_ == nullptr) {
+      const std::vector<std::string> names = FormatNames();
+      return Fail("choose a format with -f: {} or {}",
+                  fmt::join(names.begin(), names.end() - 1, ", "), names.back());
+    }
+    if ((roots_.threads || roots_.processes) && format_->name != "collapsed") {
+      return Fail("--threads and --processes are for -f collapsed: {} always has both",
+                  format_->name);
     }
     const std::vector<Event> events = selection_.Events();
-    if (holds_only_stacks() && format_ != "pprof" && events.size() > 1) {
-      return Fail("{} holds one kind of event: give -e only one", format_);
+    if (format_->holds == Holds::kOneEvent && events.size() > 1) {
+      return Fail("{} holds one kind of event: give -e only one", format_->name);
     }
-    if (format_ == "pprof" && events.size() > 1 &&
+    if (format_->holds == Holds::kOneEventOrHeap && events.size() > 1 &&
         !std::ranges::all_of(events, analysis::IsOfHeap)) {
-      return Fail("pprof holds {}: export each with its own -e",
+      return Fail("{} holds {}: export each with its own -e", format_->name,
                   events.back() <= Event::kLive ? "the CPU or the heap" : "one kind of event");
     }
     if (events == std::vector{Event::kRuntime} && holds_only_stacks()) return RefuseRuntime();
@@ -131,25 +118,6 @@ class ExportCommand final : public Command {
       return Fail("the output is the recording {} itself: choose another -o", selection_.path());
     }
     return selection_.Check();
-  }
-
-  void Write(recording::Recording& recording, exports::Output& output) const {
-    // pprof has fields for lines, and the other formats have only names.
-    if (format_ == "pprof" && !selection_.lines()) analysis::MergeLines(recording);
-    if (format_ != "pprof" && selection_.lines()) analysis::AppendLines(recording);
-    if (format_ == "html") {
-      exports::WriteHtml(recording, selection_.MakeFilter(), output, selection_.Events());
-    }
-    if (format_ == "jsonl") {
-      exports::WriteJsonl(recording, output, selection_.Events(), selection_.MakeFilter());
-    }
-    if (format_ == "pprof") exports::WritePprof(recording, MainEvent(recording), output);
-    if (!holds_only_stacks() || format_ == "pprof") return;
-    const Event event = MainEvent(recording);
-    analysis::Project(event, recording);
-    if (format_ == "collapsed") exports::WriteCollapsed(recording, roots_, output);
-    if (format_ == "speedscope") exports::WriteSpeedscope(recording, event, output);
-    if (format_ == "chrome") exports::WriteChromeTrace(recording, event, output);
   }
 
   // The one that a format with only one shows.
@@ -171,11 +139,12 @@ class ExportCommand final : public Command {
         samples += event == Event::kWall ? timed.weight : 1;
     }
     return PrintResult(fmt::format("{{\"output\":{},\"format\":\"{}\",\"samples\":{}}}\n",
-                                   os::JsonString(path_), format_, samples));
+                                   os::JsonString(path_), format_->name, samples));
   }
 
   Selection selection_;
-  std::string format_;
+  std::string format_name_;
+  const ExportFormat* format_ = nullptr;
   std::string path_ = "-";
   exports::CollapsedRoots roots_;
   bool json_ = false;
