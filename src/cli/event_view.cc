@@ -44,20 +44,11 @@ std::string EventView::InProcess(uint32_t process) const {
   return recording.processes.size() > 1 ? fmt::format(", pid {}", Pid(process)) : "";
 }
 
-std::string Many(uint64_t count, std::string_view one, std::string_view many) {
-  return fmt::format("{} {}", FormatNumber(count), count == 1 ? one : many);
-}
-
 std::string DescribeThread(const recording::Thread& thread) {
   if (wire::IsVirtualTid(thread.tid)) {
     return fmt::format("{} (virtual #{})", thread.name, thread.tid - wire::kFirstVirtualTid);
   }
   return thread.tid == 0 ? thread.name : fmt::format("{} ({})", thread.name, thread.tid);
-}
-
-std::string PoolOf(std::string_view thread_name) {
-  const size_t end = thread_name.find_last_not_of("0123456789") + 1;
-  return std::string(thread_name.substr(0, end)) + (end < thread_name.size() ? "*" : "");
 }
 
 std::string FitFrame(const recording::Frame& frame, size_t columns) {

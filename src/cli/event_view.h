@@ -15,6 +15,7 @@
 #include "host/analysis/event_sites.h"
 #include "host/analysis/events.h"
 #include "host/analysis/filter.h"
+#include "host/analysis/short_names.h"
 
 namespace hotwick::cli {
 
@@ -44,12 +45,10 @@ void ShowThrows(const EventView& view, Screen& screen);
 void ShowTimelines(const EventView& view, Screen& screen);
 void ShowProbe(const EventView& view, Screen& screen);
 
-// As Count, with commas between thousands.
-std::string Many(uint64_t count, std::string_view one, std::string_view many);
+using analysis::Many;
 // "pool-1 (102)"
 std::string DescribeThread(const recording::Thread& thread);
-// "http-exec-*" for "http-exec-12": a glob for the threads of its pool.
-std::string PoolOf(std::string_view thread_name);
+using analysis::PoolOf;
 
 // "Shop.load (Shop.java:20)"
 std::string FitFrame(const recording::Frame& frame, size_t columns);

@@ -17,10 +17,10 @@ using Kind = recording::EventKind;
 
 constexpr uint64_t kMs = TestEvents::kMs;
 
-// Without its process.
+// Without its findings and its process.
 std::string ViewOf(const TestEvents& recording, Event event) {
   const std::string text = FormatReport(recording, {.events = {event}});
-  return text.substr(text.find("\n\n") + 2);
+  return text.substr(text.find("\n\n", text.find("Process 100, ")) + 2);
 }
 
 testing::AssertionResult Has(const std::string& text, std::string_view part) {
@@ -145,10 +145,13 @@ TEST(EventViews, SayWhenNothingWasSeen) {
 
 TEST(EventViews, EachFitsOneScreenAndSoDoAllTogether) {
   const TestEvents recording = Crowded("Shop.method");
-  EXPECT_LE(std::ranges::count(FormatReport(recording, {}), '\n'), 45);
+  const std::string all = FormatReport(recording, {});
+  EXPECT_LE(std::ranges::count(all.substr(all.find("Process 100, ")), '\n'), 45);
+  EXPECT_LE(std::ranges::count(all, '\n'), 50) << all;
   EXPECT_EQ(FormatSummary(recording), FormatReport(recording, {}));
   for (const Event event : analysis::RecordedEvents(recording.settings)) {
     EXPECT_LE(std::ranges::count(ViewOf(recording, event), '\n'), 48) << ViewOf(recording, event);
+    EXPECT_LE(std::ranges::count(FormatReport(recording, {.events = {event}}), '\n'), 50);
   }
 }
 

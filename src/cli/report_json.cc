@@ -6,6 +6,7 @@
 #include <array>
 
 #include "cli/event_json.h"
+#include "cli/findings_view.h"
 #include "cli/json_parts.h"
 #include "cli/memory_json.h"
 #include "host/analysis/overview.h"
@@ -79,6 +80,8 @@ std::string FormatReportJson(const recording::Recording& recording, const Report
   const EventView view{recording, analysis::RangeOf(recording, style.filter), Detail::kFull,
                        style.idle};
   members += SpellEvents(view, events, row_limit);
+  members += R"(,"findings":)" +
+             SpellFindings(recording, analysis::FindFindings(recording, style.filter, events));
   return "{" + members + "}\n";
 }
 

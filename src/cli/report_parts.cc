@@ -31,10 +31,6 @@ std::string Count(uint64_t count, std::string_view one, std::string_view many) {
   return fmt::format("{} {}", count, count == 1 ? one : many);
 }
 
-std::string Time(uint64_t nanoseconds) {
-  return FormatDuration(std::chrono::nanoseconds(std::min<uint64_t>(nanoseconds, INT64_MAX)));
-}
-
 std::string Percent(uint64_t part, uint64_t whole) {
   const auto total = static_cast<double>(std::max<uint64_t>(whole, 1));
   return fmt::format("{:.1f}%", 100 * static_cast<double>(part) / total);

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "cli/screen.h"
+#include "host/analysis/amounts.h"
 #include "host/recording/recording.h"
 
 namespace hotwick::cli {
@@ -26,7 +27,7 @@ std::span<const T> First(const std::vector<T>& values, size_t count) {
 }
 
 std::string Count(uint64_t count, std::string_view one, std::string_view many);
-std::string Time(uint64_t nanoseconds);
+using analysis::Time;
 std::string Percent(uint64_t part, uint64_t whole);
 // A bar for each, from 0 to the highest. There must be some.
 std::string Plot(const std::vector<uint64_t>& values);

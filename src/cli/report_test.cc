@@ -52,7 +52,12 @@ TEST(Report, ShowsEachSection) {
   recording.Add({"start_thread", "App.main", "App.a"}, 6);
   recording.Add({"start_thread", "App.main", "App.b", "[kernel]"}, 3);
   recording.Add({"[broken: no rule]", "mark"}, 1, 1);
-  EXPECT_EQ(FormatReport(recording, {}), R"(10 samples at 10ms: 100ms of CPU in 3s, on 2 threads
+  EXPECT_EQ(FormatReport(recording, {}), R"(* It hardly uses the CPU. If it is slow, it is waiting.
+  100ms of CPU in 3s. Record with -e wall,locks to see what for.
+* Too few samples to tell where the CPU goes.
+  It takes 100, and this has 3. Record longer, or lower -i.
+
+10 samples at 10ms: 100ms of CPU in 3s, on 2 threads
 Process 100, HotSpot 21, launched, perf: java App
 Code: 60.0% managed, 10.0% native, 30.0% kernel
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "cli/event_view.h"
+#include "cli/findings_view.h"
 #include "cli/memory_text.h"
 #include "cli/report_parts.h"
 #include "cli/screen.h"
@@ -146,8 +147,7 @@ class Sections {
   bool several_;  // Processes.
 };
 
-std::string FormatCpuReport(const recording::Recording& recording, const ReportStyle& style) {
-  Screen screen(style.colour);
+void ShowCpu(const recording::Recording& recording, const ReportStyle& style, Screen& screen) {
   Sections sections(recording, kPathRows, screen);
   sections.Totals();
   sections.OnlyProcess();
@@ -165,7 +165,6 @@ std::string FormatCpuReport(const recording::Recording& recording, const ReportS
   screen.Gap();
   ShowNotes(recording, screen);
   sections.Caveats();
-  return screen.text();
 }
 
 void ShowCpuBriefly(const recording::Recording& recording, Screen& screen) {
@@ -177,11 +176,10 @@ void ShowCpuBriefly(const recording::Recording& recording, Screen& screen) {
   sections.Caveats();
 }
 
-std::string FormatWithHeap(const recording::Recording& recording, const ReportStyle& style,
-                           Detail detail) {
+void ShowWithHeap(const recording::Recording& recording, const ReportStyle& style, Detail detail,
+                  Screen& screen) {
   const analysis::EventSet events = analysis::ChooseEvents(recording.settings, style.events);
   const analysis::Memory memory = analysis::SurveyMemory(recording, style.filter, kPlotColumns);
-  Screen screen(style.colour);
   if (!style.filters.empty()) screen.Paragraph("Only", style.filters);
   if (events.cpu) {
     ShowCpuBriefly(recording, screen);
@@ -190,7 +188,6 @@ std::string FormatWithHeap(const recording::Recording& recording, const ReportSt
   const bool several = events.cpu || (events.alloc && events.live);
   ShowMemory({recording, memory}, events, several ? std::min(detail, Detail::kBrief) : detail,
              screen);
-  return screen.text();
 }
 
 void ShowCpuAmongOthers(const EventView& view, Screen& screen) {
@@ -210,8 +207,8 @@ void ShowHowToSeeMore(const recording::Recording& recording, analysis::EventSet 
 }
 
 // The more events share the screen, the less each shows.
-std::string FormatWithEvents(const recording::Recording& recording, const ReportStyle& style,
-                             Detail detail) {
+void ShowWithEvents(const recording::Recording& recording, const ReportStyle& style, Detail detail,
+                    Screen& screen) {
   const analysis::EventSet events = analysis::ChooseEvents(recording.settings, style.events);
   // The view of locks has their holders in it.
   const bool holders = events.lock_holders && !style.events.empty();
@@ -222,7 +219,6 @@ std::string FormatWithEvents(const recording::Recording& recording, const Report
   const bool crowded = parts > 3;
   if (parts > 1) detail = std::min(detail, crowded ? Detail::kSummary : Detail::kBrief);
   const EventView view{recording, analysis::RangeOf(recording, style.filter), detail, style.idle};
-  Screen screen(style.colour);
   ShowProcesses(recording, screen);
   if (!style.filters.empty()) screen.Paragraph("Only", style.filters);
   const auto part = [&](bool wanted, const auto& show) {
@@ -246,25 +242,33 @@ std::string FormatWithEvents(const recording::Recording& recording, const Report
   if (parts > 1) screen.Gap();
   ShowNotes(recording, screen);
   if (parts > 1) ShowHowToSeeMore(recording, events, screen);
+}
+
+std::string Format(const recording::Recording& recording, const ReportStyle& style, Detail detail) {
+  const analysis::EventSet events = analysis::ChooseEvents(recording.settings, style.events);
+  Screen screen(style.colour);
+  ShowFindings(recording, analysis::FindFindings(recording, style.filter, events), screen);
+  if (events.timed()) {
+    ShowWithEvents(recording, style, detail, screen);
+  } else if (events.heap()) {
+    ShowWithHeap(recording, style, detail, screen);
+  } else if (detail == Detail::kFull) {
+    ShowCpu(recording, style, screen);
+  } else {
+    ShowCpuBriefly(recording, screen);
+  }
+  screen.Squeeze();
   return screen.text();
 }
 
 }  // namespace
 
 std::string FormatReport(const recording::Recording& recording, const ReportStyle& style) {
-  const analysis::EventSet events = analysis::ChooseEvents(recording.settings, style.events);
-  if (events.timed()) return FormatWithEvents(recording, style, Detail::kFull);
-  return events.heap() ? FormatWithHeap(recording, style, Detail::kFull)
-                       : FormatCpuReport(recording, style);
+  return Format(recording, style, Detail::kFull);
 }
 
 std::string FormatSummary(const recording::Recording& recording) {
-  const analysis::EventSet events = analysis::ChooseEvents(recording.settings, {});
-  if (events.timed()) return FormatWithEvents(recording, {}, Detail::kSummary);
-  if (events.heap()) return FormatWithHeap(recording, {}, Detail::kSummary);
-  Screen screen(false);
-  ShowCpuBriefly(recording, screen);
-  return screen.text();
+  return Format(recording, {}, Detail::kSummary);
 }
 
 }  // namespace hotwick::cli

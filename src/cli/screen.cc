@@ -31,11 +31,18 @@ size_t EndOfItem(std::string_view list) {
 
 }  // namespace
 
-void Screen::Line(std::string_view text) { text_.append(Fit(text)).append("\n"); }
+void Screen::Line(std::string_view text) {
+  const size_t start = text_.size();
+  text_.append(Fit(text)).append("\n");
+  if (tables_.empty() || tables_.back().end != start) return;
+  tables_.back().row_starts.push_back(start);
+  tables_.back().end = text_.size();
+}
 
 void Screen::Heading(std::string_view text) {
   Styled(kBold, Fit(text));
   text_ += '\n';
+  tables_.push_back({.end = text_.size()});
 }
 
 void Screen::Paragraph(std::string_view label, std::string_view text) {
@@ -55,6 +62,9 @@ void Screen::Warning(std::string_view label, std::string_view text) {
 
 void Screen::Flow(std::string_view start, const std::vector<std::string>& parts, size_t indent,
                   bool heading) {
+  // What flows is one whole, and no table's row.
+  const size_t tables = tables_.size();
+  tables_.emplace_back();
   std::string line = os::TerminalSafe(start);
   for (const std::string& part : parts) {
     const std::string safe = os::TerminalSafe(part);
@@ -67,6 +77,39 @@ void Screen::Flow(std::string_view start, const std::vector<std::string>& parts,
     line = std::string(indent, ' ') + os::KeepEnd(bare, kColumns - indent);
   }
   heading ? Heading(line) : Line(line);
+  tables_.resize(tables);
+}
+
+void Screen::Point(bool warns, std::string_view text) {
+  Styled(warns ? kYellow : kBold, warns ? "!" : "*");
+  text_ += colour_ ? kBold : "";
+  Wrap(text, 1);
+  text_.insert(text_.size() - 1, colour_ ? kPlain : "");
+}
+
+void Screen::Support(std::string_view text, std::string_view unbroken) {
+  text_ += ' ';
+  Wrap(text, 1);
+  if (unbroken.empty()) return;
+  const std::string tail = os::KeepStart(os::TerminalSafe(unbroken), kColumns - 2);
+  text_.pop_back();
+  const size_t used = os::Columns(std::string_view(text_).substr(text_.rfind('\n') + 1));
+  text_.append(used + 1 + os::Columns(tail) <= kColumns ? " " : "\n  ").append(tail).append("\n");
+}
+
+void Screen::Squeeze() {
+  constexpr size_t kLeastRows = 3;
+  const std::vector<Table> whole = tables_;
+  const auto rows_of = [](const Table& table) { return table.row_starts.size(); };
+  for (size_t lines = std::ranges::count(text_, '\n'); lines > kRows && !tables_.empty(); --lines) {
+    Table& longest = *std::ranges::max_element(tables_, {}, rows_of);
+    if (rows_of(longest) <= kLeastRows) break;
+    longest.end = longest.row_starts.back();
+    longest.row_starts.pop_back();
+  }
+  for (size_t i = tables_.size(); i-- > 0;)
+    text_.erase(tables_[i].end, whole[i].end - tables_[i].end);
+  tables_.clear();
 }
 
 void Screen::Styled(std::string_view style, std::string_view text) {

@@ -12,6 +12,7 @@ namespace hotwick::cli {
 class Screen {
  public:
   static constexpr size_t kColumns = 100;
+  static constexpr size_t kRows = 50;
 
   explicit Screen(bool colour) : colour_(colour) {}
 
@@ -29,13 +30,27 @@ class Screen {
   void Flow(std::string_view start, const std::vector<std::string>& parts, size_t indent,
             bool heading = false);
 
+  // An item of a list, and indented text below it. `unbroken` follows that, on one line.
+  void Point(bool warns, std::string_view text);
+  void Support(std::string_view text, std::string_view unbroken);
+
+  // Takes the last rows off the longest tables until there are only kRows lines, or each is down to
+  // a few. A table is the Lines that follow a Heading.
+  void Squeeze();
+
   const std::string& text() const { return text_; }
 
  private:
   void Styled(std::string_view style, std::string_view text);
   void Wrap(std::string_view text, size_t indent, bool in_list = false);
 
+  struct Table {
+    std::vector<size_t> row_starts;  // In the text.
+    size_t end = 0;
+  };
+
   bool colour_;
+  std::vector<Table> tables_;
   std::string text_;
 };
 

@@ -39,7 +39,7 @@ def test_an_export_comes_back_whole_through_a_pipe(hotwick):
 def test_no_view_invents_a_time(hotwick, tmp_path):
     (tmp_path / "a.txt").write_text(TEXT)
     report = hotwick.run("report", "a.txt").stdout
-    assert report.startswith("1000 samples, of no known interval\n")
+    assert "\n\n1000 samples, of no known interval\n" in report
     assert " 60.0%   60.0%  Map<int, größe>.get\n" in report and "Too few" not in report
     [profile] = json.loads(hotwick.run("export", "a.txt", "-f", "speedscope").stdout)["profiles"]
     assert (profile["unit"], profile["endValue"]) == ("none", 1000)

@@ -8,9 +8,6 @@
 namespace hotwick::analysis {
 namespace {
 
-// With fewer, a share of one half is uncertain by over 10 points, 19 times in 20.
-constexpr size_t kEnoughSamples = 100;
-
 std::vector<Overview::Weighed> Rank(const std::vector<uint64_t>& weights) {
   std::vector<Overview::Weighed> ranked;
   for (uint32_t i = 0; i < weights.size(); ++i) ranked.push_back({i, weights[i]});
@@ -29,12 +26,12 @@ Overview Survey(const recording::Recording& recording, size_t path_limit) {
     threads[sample.thread] += sample.weight;
     processes[recording.threads[sample.thread].process] += sample.weight;
     overview.total += sample.weight;
+    overview.draws += DrawsOf(recording, sample);
   }
   overview.threads = Rank(threads);
   std::erase_if(overview.threads, [](const auto& thread) { return thread.total == 0; });
   overview.processes = Rank(processes);
   overview.losses = CountLosses(recording);
-  overview.draws = recording.settings.interval_ns == 0 ? overview.total : recording.samples.size();
   overview.too_few_samples = overview.draws < kEnoughSamples;
 
   for (const auto [process, total] : overview.processes) {

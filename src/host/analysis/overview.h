@@ -12,6 +12,14 @@
 
 namespace hotwick::analysis {
 
+// With fewer, a share of one half is uncertain by over 10 points, 19 times in 20.
+inline constexpr uint64_t kEnoughSamples = 100;
+
+// How many samples were taken for this one. In a file without times, its weight counts them.
+inline uint64_t DrawsOf(const recording::Recording& recording, const recording::CpuSample& sample) {
+  return recording.settings.interval_ns == 0 ? sample.weight : 1;
+}
+
 // All that a report tells. It refers to the recording, which must outlive it.
 struct Overview {
   template <typename T>
@@ -32,7 +40,7 @@ struct Overview {
   Losses losses;
   // Samples taken, whatever their weights, are too few for shares to mean much.
   bool too_few_samples = false;
-  uint64_t draws = 0;  // Samples that were taken. In a file without times, a weight counts them.
+  uint64_t draws = 0;  // Samples that were taken.
 };
 
 // The processes share `path_limit` by their weights.

@@ -21,7 +21,7 @@ constexpr size_t kFurthestCaller = 32;
 constexpr auto kCores = std::to_array<std::string_view>(
     {"java.", "kotlin.", "scala.", "clojure.lang.", "System.", "Internal.", "Interop."});
 constexpr auto kPlatforms = std::to_array<std::string_view>(
-    {"javax.", "jdk.", "sun.", "com.sun.", "kotlinx.", "Microsoft."});
+    {"javax.", "jdk.", "sun.", "com.sun.", "kotlinx.", "Microsoft.", "Roslyn."});
 constexpr auto kLibraries = std::to_array<std::string_view>(
     {"com.fasterxml.", "com.github.benmanes.", "com.google.common.", "com.google.gson.",
      "com.google.protobuf.", "io.netty.", "it.unimi.dsi.", "org.apache.commons.",
@@ -87,10 +87,8 @@ constexpr auto kWaitPrimitives = std::to_array<std::string_view>(
      "jdk.internal.misc.", "sun.misc.Unsafe.", "System.Threading.Lock.",
      "System.Threading.Monitor.", "System.Threading.WaitHandle."});
 
-// The nearer to the program, the more a frame tells.
-enum class Author : uint8_t { kProgram, kLibrary, kPlatform, kCore, kWaitPrimitive };
-
-Author AuthorOf(const Frame* frame) {
+// Clients and servers pass for the program here, since what they allocate is their own doing.
+Author AllocatorOf(const Frame* frame) {
   const auto starts = [&](std::string_view prefix) { return frame->name.starts_with(prefix); };
   if (std::ranges::any_of(kCores, starts)) return Author::kCore;
   if (std::ranges::any_of(kPlatforms, starts)) return Author::kPlatform;
@@ -123,15 +121,18 @@ std::vector<const Frame*> ListCalls(const recording::Recording& recording, uint3
 
 }  // namespace
 
+Author AuthorOf(const Frame& frame) {
+  if (!IsWritten(frame)) return Author::kNobody;
+  const auto starts = [&](std::string_view prefix) { return frame.name.starts_with(prefix); };
+  if (std::ranges::any_of(kWaitPrimitives, starts)) return Author::kWaitPrimitive;
+  return std::ranges::any_of(kClientsAndServers, starts) ? Author::kLibrary : AllocatorOf(&frame);
+}
+
 Place FindCaller(const recording::Recording& recording, uint32_t stack) {
   constexpr size_t kFurthestWaiter = 96;
   const std::vector<const Frame*> calls = ListCalls(recording, stack, kFurthestWaiter);
   if (calls.empty()) return {};
-  const auto author_of = [](const Frame* frame) {
-    const auto starts = [&](std::string_view prefix) { return frame->name.starts_with(prefix); };
-    if (std::ranges::any_of(kWaitPrimitives, starts)) return Author::kWaitPrimitive;
-    return std::ranges::any_of(kClientsAndServers, starts) ? Author::kLibrary : AuthorOf(frame);
-  };
+  const auto author_of = [](const Frame* frame) { return AuthorOf(*frame); };
   auto own = std::ranges::find(calls, Author::kProgram, author_of);
   if (own == calls.end()) own = std::ranges::min_element(calls, {}, author_of);
   return {*own, own == calls.begin() ? nullptr : own[-1]};
@@ -140,11 +141,11 @@ Place FindCaller(const recording::Recording& recording, uint32_t stack) {
 Place FindPlace(const recording::Recording& recording, uint32_t stack) {
   const std::vector<const Frame*> calls = ListCalls(recording, stack, kFurthestCaller);
   if (calls.empty()) return {};
-  const auto own = std::ranges::min_element(calls, {}, AuthorOf);
+  const auto own = std::ranges::min_element(calls, {}, AllocatorOf);
   // A constructor stays the place where a framework calls it.
   auto place = own;
   while (IsConstructor(*place) && place + 1 != calls.end() &&
-         AuthorOf(place[1]) == AuthorOf(*own)) {
+         AllocatorOf(place[1]) == AllocatorOf(*own)) {
     ++place;
   }
   return {*place, own == calls.begin() ? nullptr : own[-1]};

@@ -11,6 +11,10 @@
 
 namespace hotwick::analysis {
 
+// The nearer to the program, the more a frame tells. kNobody is for native and generated code.
+enum class Author : uint8_t { kProgram, kLibrary, kPlatform, kCore, kWaitPrimitive, kNobody };
+Author AuthorOf(const recording::Frame& frame);
+
 // As in Site.
 struct Place {
   const recording::Frame* frame = nullptr;

@@ -67,8 +67,12 @@ std::optional<uint64_t> Throttling::ReadNs() const {
   return std::max(*number * (version_2_ ? 1000 : 1), start_ns_) - start_ns_;
 }
 
-ProcessCounters::ProcessCounters(recording::Writer& writer, uint32_t thread, pid_t pid)
-    : writer_(writer), thread_(thread), pid_(pid), throttling_(Throttling::Find(pid)) {
+ProcessCounters::ProcessCounters(recording::Writer& writer, uint32_t thread, pid_t pid, Scope scope)
+    : writer_(writer),
+      thread_(thread),
+      pid_(pid),
+      scope_(scope),
+      throttling_(Throttling::Find(pid)) {
   if (clockid_t clock{}; clock_getcpuclockid(pid, &clock) == 0) cpu_clock_ = clock;
   Read();
 }
@@ -79,8 +83,6 @@ void ProcessCounters::ReadIfDue() {
 
 void ProcessCounters::Read() {
   due_ns_ = base::MonotonicNs() + 250 * base::kNsPerMs;
-  const std::optional<Size> size = ReadSize(pid_);
-  if (!size) return;
   const uint64_t time_ns = base::UnixNs();
   const auto write = [&](std::string_view name, uint64_t value) {
     writer_.AddEvent({.kind = recording::EventKind::kCounter,
@@ -89,15 +91,17 @@ void ProcessCounters::Read() {
                       .numbers = {value, wire::kNotKnown, wire::kNotKnown}},
                      {name});
   };
+  if (const auto held_ns = throttling_ ? throttling_->ReadNs() : std::nullopt) {
+    write("throttled_ns", *held_ns);
+  }
+  const std::optional<Size> size = scope_ == Scope::kAll ? ReadSize(pid_) : std::nullopt;
+  if (!size) return;
   if (const uint64_t cpu_ns = cpu_clock_ ? base::ClockNs(*cpu_clock_) : 0; cpu_ns != 0) {
     start_cpu_ns_ = std::min(start_cpu_ns_.value_or(cpu_ns), cpu_ns);
     write("cpu_ns", cpu_ns - *start_cpu_ns_);
   }
   write("rss_bytes", size->resident_bytes);
   write("threads", size->threads);
-  if (const auto held_ns = throttling_ ? throttling_->ReadNs() : std::nullopt) {
-    write("throttled_ns", *held_ns);
-  }
 }
 
 }  // namespace hotwick::recorder

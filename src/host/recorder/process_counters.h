@@ -29,8 +29,10 @@ class Throttling {
 // Writes what the kernel counts of a process to its timeline. The first reading is taken at once.
 class ProcessCounters {
  public:
+  enum class Scope : uint8_t { kAll, kThrottling };
+
   // The readings go to the thread with the index `thread`.
-  ProcessCounters(recording::Writer& writer, uint32_t thread, pid_t pid);
+  ProcessCounters(recording::Writer& writer, uint32_t thread, pid_t pid, Scope scope = Scope::kAll);
 
   // At most four times a second.
   void ReadIfDue();
@@ -40,6 +42,7 @@ class ProcessCounters {
   recording::Writer& writer_;
   uint32_t thread_;
   pid_t pid_;
+  Scope scope_;
   std::optional<clockid_t> cpu_clock_;
   std::optional<uint64_t> start_cpu_ns_;
   std::optional<Throttling> throttling_;

@@ -191,6 +191,10 @@ void Session::BeginSampling(uint64_t now_ns) {
   events_.emplace(writer, *catalog_, profile_->thread_catalog());
   if (owner_.settings().groups.has(wire::EventGroup::kRuntime)) {
     counters_.emplace(writer, profile_->thread_catalog().IndexOfNoThread(), pid);
+  } else if (owner_.settings().cpu && Throttling::Find(pid)) {
+    // A CPU profile under a limit misleads unless it says so.
+    counters_.emplace(writer, profile_->thread_catalog().IndexOfNoThread(), pid,
+                      ProcessCounters::Scope::kThrottling);
   }
   if (owner_.settings().groups.has(wire::EventGroup::kWall))
     wall_.emplace(writer, *catalog_, profile_->thread_catalog(), trigger_setup_.interval_ns);

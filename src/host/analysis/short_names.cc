@@ -1,4 +1,4 @@
-#include "cli/short_names.h"
+#include "host/analysis/short_names.h"
 
 #include <cctype>
 #include <vector>
@@ -6,10 +6,10 @@
 #include "host/analysis/lines.h"
 #include "host/os/text.h"
 
-namespace hotwick::cli {
+namespace hotwick::analysis {
 namespace {
 
-using Method = analysis::CallTree::Method;
+using Method = CallTree::Method;
 
 constexpr std::string_view kCalls = " > ";
 constexpr std::string_view kCallsInTheEnd = " > … > ";
@@ -90,9 +90,9 @@ std::string Shorten(const Method& method, size_t wanted, size_t columns) {
   if (os::Columns(name) > std::max(wanted, std::min(columns, kReadableColumns))) {
     name = DropTypeArguments(name);
   }
-  const std::string line = name.substr(analysis::NameWithoutLine(name).size());
+  const std::string line = name.substr(NameWithoutLine(name).size());
   if (managed || line.size() >= columns) return os::KeepEnd(name, columns);
-  return os::KeepStart(analysis::NameWithoutLine(name), columns - line.size()) + line;
+  return os::KeepStart(NameWithoutLine(name), columns - line.size()) + line;
 }
 
 }  // namespace
@@ -136,4 +136,9 @@ std::string FitPath(std::span<const Method> methods, size_t columns) {
   return std::string(first).append(kCalls).append(tail);
 }
 
-}  // namespace hotwick::cli
+std::string PoolOf(std::string_view thread_name) {
+  const size_t end = thread_name.find_last_not_of("0123456789") + 1;
+  return std::string(thread_name.substr(0, end)) + (end < thread_name.size() ? "*" : "");
+}
+
+}  // namespace hotwick::analysis

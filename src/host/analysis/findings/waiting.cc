@@ -1,0 +1,91 @@
+// What threads wait for.
+
+#include <fmt/core.h>
+
+#include "host/analysis/findings/wording.h"
+#include "host/analysis/overview.h"
+
+namespace hotwick::analysis::findings {
+namespace {
+
+std::string DescribeSite(const EventSite& site) {
+  return MethodAndLine(*site.place) + (site.via == nullptr ? "" : " > " + ShortMethod(*site.via));
+}
+
+// One thread that waits for others is no cause of their slowness.
+bool OnlyJoins(const WallSite& site) {
+  return site.threads == 1 && site.state == ThreadState::kWaiting;
+}
+
+std::string_view VerbOf(ThreadState state) {
+  if (state == ThreadState::kSleeping) return "sleeping";
+  if (state == ThreadState::kBlocked) return "blocked on a lock";
+  return state == ThreadState::kIo ? "in I/O" : "waiting";
+}
+
+}  // namespace
+
+void FindDeadlock(const Facts& facts, Findings& found) {
+  if (!facts.events.locks && !facts.events.lock_holders) return;
+  const recording::Recording& recording = facts.recording;
+  const std::vector<Deadlock> deadlocks = FindDeadlocks(recording);
+  if (deadlocks.empty()) return;
+  const Deadlock& ring = deadlocks[0];
+  const recording::Thread& first = recording.threads[ring[0]->thread];
+  const uint64_t since_ns = std::ranges::max(ring, {}, &recording::TimedEvent::time_ns)->time_ns;
+  found.push_back(
+      {"deadlock", true, first.process,
+       fmt::format("{} threads are deadlocked, since {}.", ring.size(), Offset(facts, since_ns)),
+       fmt::format("{} waits for {}, which {} holds while it waits for {}.", ShortText(first.name),
+                   ShortType(LockTypeOf(recording, *ring[0])),
+                   ShortText(recording.threads[ring[1]->thread].name),
+                   ShortType(LockTypeOf(recording, *ring[1]))),
+       LinkTo(Event::kLocks)});
+}
+
+void FindContention(const Facts& facts, Findings& found) {
+  if (!facts.events.locks) return;
+  const Locks locks = SurveyLocks(facts.recording);
+  const auto site = std::ranges::find_if(locks.waiters, [&](const WaiterSite& waiter) {
+    return locks.deadlocks.empty() || waiter.unfinished < waiter.waits;
+  });
+  if (site == locks.waiters.end() || site->wait_ns < 100 * kMsNs ||
+      !Reaches(site->wait_ns, facts.range.length_ns(), 10) ||
+      (facts.wall && !Reaches(site->wait_ns, facts.wall->total_ns, 5))) {
+    return;
+  }
+  const std::string holder = site->holders.empty()
+                                 ? "Its holder was not seen."
+                                 : fmt::format("For {} of that, its holder was in {}.",
+                                               Share(site->holders[0].wait_ns, site->wait_ns),
+                                               DescribeSite(site->holders[0]));
+  found.push_back(
+      {"lock", true, site->process,
+       fmt::format("{} waited {} for the lock {}, in {}.", Many(site->threads, "thread", "threads"),
+                   Time(site->wait_ns), ShortType(site->type), ShortMethod(*site->place)),
+       holder, LinkTo(Event::kLocks, site->place)});
+}
+
+void FindHotWait(const Facts& facts, Findings& found) {
+  const auto tells_of_waits = [](const Finding& other) {
+    return other.rule == "lock" || other.rule == "deadlock" || other.rule == "pool-starvation";
+  };
+  if (!facts.wall || std::ranges::any_of(found, tells_of_waits)) return;
+  const Wall& wall = *facts.wall;
+  const auto site = std::ranges::find_if(wall.sites, [](const WallSite& row) {
+    return !WantsCpu(row.state) && row.state != ThreadState::kUnknown && !OnlyJoins(row);
+  });
+  if (site == wall.sites.end() || !Reaches(site->total_ns, wall.total_ns, 40) ||
+      site->total_ns < kEnoughSamples * facts.recording.settings.interval_ns) {
+    return;
+  }
+  found.push_back({"hot-wait", false, site->process,
+                   fmt::format("Threads with work spend {} of their time {}, in {}.",
+                               Share(site->total_ns, wall.total_ns), VerbOf(site->state),
+                               ShortMethod(*site->place)),
+                   fmt::format("{} of {}, on {}, at {}.", Time(site->total_ns), Time(wall.total_ns),
+                               Many(site->threads, "thread", "threads"), DescribeSite(*site)),
+                   LinkTo(Event::kWall, site->place)});
+}
+
+}  // namespace hotwick::analysis::findings
