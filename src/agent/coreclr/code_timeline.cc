@@ -5,23 +5,18 @@
 #include "agent/coreclr/event_fields.h"
 #include "agent/signal/events.h"
 #include "base/hash.h"
+#include "wire/dotnet_words.h"
 
 namespace hotwick::agent::coreclr {
 namespace {
 
 using wire::EventKind;
+using wire::dotnet::TierIn;
 
 constexpr uint64_t kJitKeyword = 0x10;
 enum EventId : uint8_t { kMethodLoad = 143, kCompilationStarted = 145 };
 
 constexpr uint32_t kIsHelper = 0x10;
-
-std::string_view TierIn(uint32_t flags) {
-  static constexpr std::array<std::string_view, 8> kTiers = {
-      "",       "unoptimized", "optimized",           "tier 0",
-      "tier 1", "OSR",         "tier 0 instrumented", "tier 1 instrumented"};
-  return kTiers[flags >> 7 & 7];
-}
 
 // Our first session makes the runtime describe its events, by reflection.
 bool IsOurDoing(std::string_view method) {

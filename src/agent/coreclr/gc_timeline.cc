@@ -4,9 +4,15 @@
 #include <array>
 
 #include "agent/coreclr/event_fields.h"
+#include "wire/dotnet_words.h"
 
 namespace hotwick::agent::coreclr {
 namespace {
+
+using wire::dotnet::kGcCauses;
+using wire::dotnet::kGenerations;
+using wire::dotnet::kSuspendReasons;
+using wire::dotnet::WordFor;
 
 enum EventId : uint8_t {
   kStart = 1,
@@ -16,19 +22,6 @@ enum EventId : uint8_t {
   kGlobalHistory = 205
 };
 enum SuspendReason : uint8_t { kForGc = 1, kForGcPreparation = 7 };
-
-constexpr auto kSuspendReasons =
-    std::to_array<std::string_view>({"other", "GC", "unload", "", "shutdown", "", "debugger",
-                                     "GC preparation", "ReJIT", "profiler"});
-constexpr auto kCauses = std::to_array<std::string_view>(
-    {"AllocSmall", "Induced", "LowMemory", "Empty", "AllocLarge", "OutOfSpaceSOH", "OutOfSpaceLOH",
-     "InducedNotForced", "Internal", "InducedLowMemory", "InducedCompacting", "LowMemoryHost",
-     "PMFullGC", "LowMemoryHostBlocking", "", "", "", "InducedAggressive"});
-constexpr auto kGenerations = std::to_array<std::string_view>({"gen0", "gen1", "gen2"});
-
-std::string_view WordFor(uint32_t number, std::span<const std::string_view> words) {
-  return number < words.size() ? words[number] : "";
-}
 
 // The clock may be set back.
 uint64_t Between(uint64_t start_ns, uint64_t end_ns) {
@@ -177,7 +170,7 @@ void GcTimeline::Write(std::string_view name, const Collection& collection) {
            .time_ns = collection.start_ns,
            .duration_ns = Between(collection.start_ns, collection.end_ns),
            .tid = wire::kNoThread,
-           .texts = {name, WordFor(collection.reason, kCauses),
+           .texts = {name, WordFor(collection.reason, kGcCauses),
                      WordFor(collection.generation, kGenerations)},
            .numbers = {collection.pause_ns,
                        collection.has_sizes ? collection.bytes_before : wire::kNotKnown,

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "host/import/builder.h"
+#include "host/recording/untimed.h"
 
 namespace hotwick::imports {
 namespace {
@@ -124,9 +125,9 @@ Result<Recording> ParseCollapsed(std::string_view bytes, const std::string& name
   std::string converted;
   const std::string_view whole = AsUtf8(bytes, converted);
   Builder builder(name);
-  builder.AddThread(
-      {.process = builder.AddProcess({.runtime = "collapsed text", .command = {name}}),
-       .name = "[no thread]"});
+  builder.AddThread({.process = builder.AddProcess(
+                         {.runtime = std::string(recording::kCollapsedSource), .command = {name}}),
+                     .name = "[no thread]"});
   FrameIndexes frames;
   const auto place_of = [&](std::string_view line) {
     const std::string_view before = whole.substr(0, line.data() - whole.data());

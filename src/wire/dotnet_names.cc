@@ -1,11 +1,11 @@
-#include "agent/coreclr/spelling.h"
+#include "wire/dotnet_names.h"
 
 #include <algorithm>
 #include <array>
 #include <optional>
 #include <utility>
 
-namespace hotwick::agent::coreclr {
+namespace hotwick::wire::dotnet {
 namespace {
 
 using base::Head;
@@ -161,4 +161,4 @@ void AppendWithPlainClosure(std::string_view type, Name& out) {
   out.Append(".closure").Append(Tail(type, type.find_first_of("<>,.[", start + kMark.size())));
 }
 
-}  // namespace hotwick::agent::coreclr
+}  // namespace hotwick::wire::dotnet

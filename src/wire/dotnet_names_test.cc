@@ -1,10 +1,10 @@
-#include "agent/coreclr/spelling.h"
+#include "wire/dotnet_names.h"
 
 #include <gtest/gtest.h>
 
 #include <string>
 
-namespace hotwick::agent::coreclr {
+namespace hotwick::wire::dotnet {
 namespace {
 
 std::string SourceName(std::string_view name) {
@@ -99,4 +99,4 @@ TEST(Spelling, TurnsUtf16IntoUtf8) {
 }
 
 }  // namespace
-}  // namespace hotwick::agent::coreclr
+}  // namespace hotwick::wire::dotnet
