@@ -22,6 +22,28 @@ void SortByTime(std::vector<T>& items) {
 
 }  // namespace
 
+recording::Frame FrameNamed(std::string_view name) {
+  const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
+  recording::Frame frame{.name = std::string(name),
+                         .unnamed = name == recording::kUnknownFrame || has("+0x")};
+  if (name == recording::kKernelFrame || name.ends_with("_[k]")) {
+    frame.kind = FrameKind::kKernel;
+  } else if (name.starts_with('[') && name.ends_with(']')) {
+    frame.kind = FrameKind::kMarker;
+  } else if (frame.unnamed || !has(".") || has("::") || name.ends_with(".so") || has(".so.")) {
+    frame.kind = FrameKind::kNative;
+  }
+  return frame;
+}
+
+recording::Frame UnnamedFrame(std::string_view path, uint64_t offset) {
+  return {.name = fmt::format("{}+{:#x}", path.substr(path.rfind('/') + 1), offset),
+          .kind = FrameKind::kNative,
+          .unnamed = true,
+          .module = std::string(path),
+          .offset = offset};
+}
+
 std::string AtByte(size_t offset) { return fmt::format("byte {}", offset); }
 
 void Builder::ExtendTo(uint64_t end_ns) { recording_.end_ns = std::max(recording_.end_ns, end_ns); }
@@ -114,6 +136,10 @@ void Builder::MarkDamaged(std::string_view place, std::string_view what) {
   recording_.problem = fmt::format("{} is damaged at {}: {}", name_, place, what);
 }
 
+bool Builder::empty() const {
+  return recording_.samples.empty() && recording_.allocations.empty() && recording_.events.empty();
+}
+
 bool Builder::full() const {
   const recording::Recording& all = recording_;
   return too_heavy_ || name_bytes_ + texts_.memory() > kMaxNameBytes ||
@@ -147,8 +173,7 @@ void Builder::SetTimes() {
 
 Result<recording::Recording> Builder::Finish() {
   if (full()) return OverLimit("its end");
-  if (recording_.integrity != Integrity::kComplete && recording_.samples.empty() &&
-      recording_.allocations.empty() && recording_.events.empty()) {
+  if (recording_.integrity != Integrity::kComplete && empty()) {
     return Fail("{}, and has nothing to read before that: copy or record it again",
                 recording_.problem);
   }

@@ -21,6 +21,9 @@ namespace hotwick::imports {
 // A reader lets no stack grow deeper than this.
 inline constexpr size_t kMaxDepth = recording::format::kMaxStackDepth;
 
+// The name of the thread, with a tid of 0, of what belongs to none.
+inline constexpr std::string_view kNoThread = "[no thread]";
+
 // All indexes that it is given must be ones that it returned. A reader stops once it is full().
 class Builder {
  public:
@@ -44,6 +47,8 @@ class Builder {
   uint32_t AddType(std::string_view name);    // The frame of what was allocated or thrown.
   // The stack in which `parent`, which is kNoStack for a root, calls `frame`.
   uint32_t AddCall(uint32_t parent, uint32_t frame);
+  // `stack`, or "[unknown]" alone for kNoStack.
+  uint32_t OrUnknown(uint32_t stack);
 
   // In any order. One of weight 0 is left out. kNoStack, where a stack is due, becomes "[unknown]".
   void Add(recording::CpuSample sample);
@@ -56,6 +61,7 @@ class Builder {
   void MarkCut(std::string_view place);
   void MarkDamaged(std::string_view place, std::string_view what);
 
+  bool empty() const;  // Of samples and events.
   bool full() const;
   // Names the limits, once it is full().
   Error OverLimit(std::string_view place) const;
@@ -66,7 +72,6 @@ class Builder {
  private:
   // Whether `weight` is above 0 and fits `total`, to which it is then added.
   bool Count(uint64_t weight, uint64_t& total);
-  uint32_t OrUnknown(uint32_t stack);
   void SetTimes();
 
   std::string name_;
@@ -81,6 +86,12 @@ class Builder {
   uint64_t event_weight_ = 0;
   bool too_heavy_ = false;
 };
+
+// Native code without a symbol, as in "libfoo.so+0x1a2b".
+recording::Frame UnnamedFrame(std::string_view path, uint64_t offset);
+
+// For a format that tells no more of a frame than its name. The kind is a guess.
+recording::Frame FrameNamed(std::string_view name);
 
 // "byte 96".
 std::string AtByte(size_t offset);

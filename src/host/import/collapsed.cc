@@ -13,7 +13,6 @@
 namespace hotwick::imports {
 namespace {
 
-using recording::FrameKind;
 using recording::Recording;
 
 constexpr std::string_view kBlanks = " \t";
@@ -74,21 +73,6 @@ std::optional<Line> ParseLine(std::string_view text) {
   return sound ? std::optional(line) : std::nullopt;
 }
 
-// A name is all that there is to go by.
-recording::Frame FrameNamed(std::string_view name) {
-  const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
-  recording::Frame frame{.name = std::string(name),
-                         .unnamed = name == recording::kUnknownFrame || has("+0x")};
-  if (name == recording::kKernelFrame || name.ends_with("_[k]")) {
-    frame.kind = FrameKind::kKernel;
-  } else if (name.starts_with('[') && name.ends_with(']')) {
-    frame.kind = FrameKind::kMarker;
-  } else if (frame.unnamed || !has(".") || has("::") || name.ends_with(".so") || has(".so.")) {
-    frame.kind = FrameKind::kNative;
-  }
-  return frame;
-}
-
 // By names that point into the text.
 using FrameIndexes = std::unordered_map<std::string_view, uint32_t>;
 
@@ -127,7 +111,7 @@ Result<Recording> ParseCollapsed(std::string_view bytes, const std::string& name
   Builder builder(name);
   builder.AddThread({.process = builder.AddProcess(
                          {.runtime = std::string(recording::kCollapsedSource), .command = {name}}),
-                     .name = "[no thread]"});
+                     .name = std::string(kNoThread)});
   FrameIndexes frames;
   const auto place_of = [&](std::string_view line) {
     const std::string_view before = whole.substr(0, line.data() - whole.data());

@@ -4,6 +4,8 @@
 
 #include "host/import/collapsed.h"
 #include "host/import/gunzip.h"
+#include "host/import/nettrace/nettrace.h"
+#include "host/import/pprof/pprof.h"
 #include "host/recording/file_bytes.h"
 #include "host/recording/format.h"
 #include "host/recording/reader.h"
@@ -35,6 +37,8 @@ struct Format {
 // Those that have a signature come first.
 constexpr auto kFormats = std::to_array<Format>({
     {"a .wick file made by 'hotwick record'", BeginsAsWick, ParseWick},
+    {"a .nettrace", BeginsAsNettrace, ParseNettrace},
+    {"pprof", BeginsAsPprof, ParsePprof},
     {"collapsed text", BeginsAsCollapsed, ParseCollapsed},
 });
 

@@ -1,0 +1,189 @@
+#include "host/import/pprof/pprof.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <map>
+#include <protozero/exception.hpp>
+
+#include "host/import/pprof/events.h"
+#include "host/import/pprof/stacks.h"
+#include "host/recording/untimed.h"
+
+namespace hotwick::imports {
+namespace pprof {
+namespace {
+
+using recording::Recording;
+
+constexpr auto kThreadNameKeys =
+    std::to_array<std::string_view>({"thread", "thread_name", "thread name", "thread.name"});
+constexpr auto kThreadIdKeys =
+    std::to_array<std::string_view>({"tid", "thread_id", "thread id", "thread.id"});
+constexpr uint64_t kMaxValue = uint64_t{1} << 53;
+constexpr size_t kMaxThreadNameSize = 256;
+
+class Importer {
+ public:
+  Importer(std::string_view bytes, const std::string& name, const Profile& profile,
+           Builder& builder)
+      : bytes_(bytes),
+        name_(name),
+        profile_(profile),
+        builder_(builder),
+        columns_(ChooseColumns(profile)),
+        stacks_(profile, builder) {}
+
+  Result<Recording> Import() {
+    // It has no mark at its end, so this is how a cut between two fields shows.
+    const auto is_lost = [&](const ValueType& type) {
+      return std::max(type.name, type.unit) >= profile_.strings.size();
+    };
+    if (profile_.types.empty() || std::ranges::any_of(profile_.types, is_lost)) {
+      builder_.MarkCut(AtByte(bytes_.size()));
+    }
+    if (profile_.types.empty()) return builder_.Finish();
+    for (const std::string_view message : profile_.samples) {
+      if (const Status added = AddSample(message); !added) return added.error();
+    }
+    if (stacks_.lacks_some()) builder_.MarkCut(AtByte(bytes_.size()));
+    if (builder_.recording().threads.empty()) ThreadOf({});
+    if (profile_.time_ns <= INT64_MAX) builder_.settings().start_ns = profile_.time_ns;
+    if (profile_.duration_ns <= kMaxValue) {
+      builder_.ExtendTo(builder_.settings().start_ns + profile_.duration_ns);
+    }
+    AddEvents(sums_, columns_, IsOurs(), builder_);
+    for (recording::Process& process : builder_.recording().processes) process.notes = Notes();
+    return builder_.Finish();
+  }
+
+ private:
+  // Each of our exports says what was lost.
+  bool IsOurs() const {
+    return std::ranges::any_of(profile_.comments, [&](uint64_t comment) {
+      return profile_.Text(comment).starts_with("Lost: ");
+    });
+  }
+
+  uint32_t NumberOf(const Sample::Label& label) const {
+    const std::string_view text = profile_.Text(label.text);
+    uint32_t number = label.number <= UINT32_MAX ? static_cast<uint32_t>(label.number) : 0;
+    if (!text.empty()) std::from_chars(text.data(), text.data() + text.size(), number);
+    return number;
+  }
+
+  uint32_t ThreadOf(std::span<const Sample::Label> labels) {
+    uint32_t pid = 0;
+    recording::Thread thread;
+    for (const Sample::Label& label : labels) {
+      const std::string_view key = profile_.Text(label.key);
+      if (key == "pid") pid = NumberOf(label);
+      if (std::ranges::count(kThreadIdKeys, key) != 0) thread.tid = NumberOf(label);
+      if (std::ranges::count(kThreadNameKeys, key) == 0) continue;
+      thread.name = profile_.Text(label.text).substr(0, kMaxThreadNameSize);
+    }
+    if (thread.name.empty()) thread.name = thread.tid == 0 ? kNoThread : "thread";
+    const auto [process, added] = processes_.try_emplace(pid);
+    if (added) {
+      process->second = builder_.AddProcess(
+          {.pid = pid, .runtime = std::string(recording::kPprofSource), .command = {name_}});
+    }
+    thread.process = process->second;
+    return builder_.AddThread(thread);
+  }
+
+  Sum SumOf(const Sample& sample) {
+    Sum sum{.thread = ThreadOf(sample.labels),
+            .stack = stacks_.Add(sample.locations),
+            .samples = columns_.samples.In(sample),
+            .cpu_ns = columns_.cpu_ns.In(sample),
+            .wall_ns = columns_.wall_ns.In(sample),
+            .allocated_objects = columns_.allocated_objects.In(sample),
+            .allocated_bytes = columns_.allocated_bytes.In(sample),
+            .live_objects = columns_.live_objects.In(sample),
+            .live_bytes = columns_.live_bytes.In(sample),
+            .waits = columns_.waits.In(sample),
+            .waited_ns = columns_.waited_ns.In(sample),
+            .exceptions = columns_.exceptions.In(sample),
+            .other = columns_.other.In(sample)};
+    for (const Sample::Label& label : sample.labels) {
+      if (profile_.Text(label.key) == "state") sum.state = profile_.Text(label.text);
+      if (profile_.Text(label.key) == "lock") sum.lock = profile_.Text(label.text);
+    }
+    return sum;
+  }
+
+  Status AddSample(std::string_view message) {
+    const auto place = [&] { return AtByte(message.data() - bytes_.data()); };
+    try {
+      DecodeSample(message, sample_);
+      if (sample_.values.size() != profile_.types.size()) {
+        builder_.MarkDamaged(place(), "a sample has not one value of each type");
+        return {};
+      }
+      if (std::ranges::any_of(sample_.values, [](uint64_t value) { return value > INT64_MAX; })) {
+        return Fail(
+            "{} has a negative value at {}, as the difference of two profiles does: give both to "
+            "'hotwick diff'",
+            name_, place());
+      }
+      sums_.push_back(SumOf(sample_));
+    } catch (const protozero::exception&) {
+      builder_.MarkDamaged(place(), "a sample is not sound, or has over 131,072 frames");
+      if (++bad_samples_ > kMaxBadSamples) {
+        return Fail("{}, and in thousands of other places: copy it again",
+                    builder_.recording().problem);
+      }
+      return {};
+    }
+    const Sum& sum = sums_.back();
+    if (builder_.full() || std::max({sum.cpu_ns, sum.wall_ns, sum.allocated_bytes, sum.live_bytes,
+                                     sum.waited_ns}) > kMaxValue) {
+      return builder_.OverLimit(place());
+    }
+    if (!stacks_.full()) return {};
+    return Fail("{} is over a limit at {}: its stacks may have 500 million frames together", name_,
+                place());
+  }
+
+  std::vector<std::string> Notes() const {
+    std::vector<std::string> notes = columns_.notes;
+    if (columns_.waited_ns) {
+      notes.emplace_back(
+          "A profile has only sums, so the longest wait is the highest mean of one stack. In Go's "
+          "mutex profile, the stacks are those that held the lock while others waited.");
+    }
+    if (columns_.live_bytes && !columns_.allocated_bytes) {
+      notes.emplace_back(
+          "The profile has only what is in use, so that is all that counts as allocated.");
+    }
+    return notes;
+  }
+
+  static constexpr size_t kMaxBadSamples = 10'000;
+
+  std::string_view bytes_;
+  const std::string& name_;
+  const Profile& profile_;
+  Builder& builder_;
+  Columns columns_;
+  Stacks stacks_;
+  Sample sample_;  // Kept for its memory.
+  std::vector<Sum> sums_;
+  std::map<uint32_t, uint32_t> processes_;  // Their indexes, by pid.
+  size_t bad_samples_ = 0;
+};
+
+}  // namespace
+}  // namespace pprof
+
+bool BeginsAsPprof(std::string_view head) { return pprof::BeginsAsProfile(head); }
+
+Result<recording::Recording> ParsePprof(std::string_view bytes, const std::string& name) {
+  Builder builder(name);
+  const Result<pprof::Profile> profile = pprof::IndexProfile(bytes, name, builder);
+  if (!profile) return profile.error();
+  return pprof::Importer(bytes, name, *profile, builder).Import();
+}
+
+}  // namespace hotwick::imports
