@@ -34,8 +34,9 @@ Methods RankAbove(double least, const analysis::Diff& diff, Measure measure) {
 }
 
 std::string Amount(Event event, const DiffView::File& file, uint64_t weight) {
-  if (file.interval_ns == 0) return "an unknown time";
-  if (event == Event::kCpu || event == Event::kWall) return Time(weight * file.interval_ns);
+  if (event == Event::kCpu || event == Event::kWall) {
+    return file.interval_ns == 0 ? "an unknown time" : Time(weight * file.interval_ns);
+  }
   if (event == Event::kLocks || event == Event::kLockHolders) return Time(weight);
   return analysis::IsOfHeap(event) ? FormatSize(weight) : FormatNumber(weight);
 }

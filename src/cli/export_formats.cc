@@ -8,6 +8,7 @@
 #include "host/export/pprof.h"
 #include "host/export/speedscope.h"
 #include "host/export/thread_samples.h"
+#include "host/recording/untimed.h"
 
 namespace hotwick::cli {
 namespace {
@@ -42,7 +43,10 @@ Status Speedscope(const ExportJob& job, Output& output) {
 }
 
 Status CheckChrome(const ExportJob& job) {
-  if (exports::NsPerWeight(job.recording, job.main_event) != 0) return {};
+  if (recording::HasTimes(job.recording) &&
+      exports::NsPerWeight(job.recording, job.main_event) != 0) {
+    return {};
+  }
   return Fail("chrome draws times, and these samples have none: use -f speedscope");
 }
 

@@ -21,7 +21,8 @@ struct HeapView {
   bool has_too_few_samples() const { return memory.allocated.samples < 100; }
 
   uint64_t PerSecond(uint64_t bytes) const {
-    const double seconds = static_cast<double>(std::max<uint64_t>(duration_ns(), 1)) / 1e9;
+    if (duration_ns() == 0) return 0;
+    const double seconds = static_cast<double>(duration_ns()) / 1e9;
     return static_cast<uint64_t>(std::min(static_cast<double>(bytes) / seconds, 0x1p62));
   }
 };

@@ -4,6 +4,7 @@
 #include "cli/short_names.h"
 #include "cli/units.h"
 #include "host/analysis/waits.h"
+#include "host/recording/untimed.h"
 
 namespace hotwick::cli {
 namespace {
@@ -107,16 +108,19 @@ void ShowLocks(const EventView& view, Screen& screen) {
       screen.Line("Waiting on purpose, as on a condition or in a sleep, shows with -e wall.");
     return;
   }
+  // A file of sums tells no lock from another, and often no thread.
+  const bool has_each_wait = recording::HasTimes(view.recording);
   screen.Heading(fmt::format(
-      "{} waited for locks in {}: {} {} on {}{}", Time(locks.wait_ns), length, SpellWaits(locks),
-      locks.waits == 1 ? "wait" : "waits", Many(locks.threads, "thread", "threads"),
+      "{} waited for locks{}: {} {}{}{}", Time(locks.wait_ns), During(view.range.length_ns()),
+      SpellWaits(locks), locks.waits == 1 ? "wait" : "waits",
+      has_each_wait ? " on " + Many(locks.threads, "thread", "threads") : "",
       locks.unfinished == 0 ? "" : fmt::format(", {} open at the end", locks.unfinished)));
   ShowWaiters(view, locks, screen);
-  if (view.full()) ShowTypes(view, locks, screen);
+  if (view.full() && has_each_wait) ShowTypes(view, locks, screen);
   const auto is_wait = [](const TimedEvent& event) { return event.kind == EventKind::kLock; };
   ShowPaths(view, "Waiters' call paths", locks.wait_ns, is_wait, screen);
   ShowLosses(view, analysis::Event::kLocks, Time, screen);
-  if (view.full()) ShowSampling(locks, screen);
+  if (view.full() && has_each_wait) ShowSampling(locks, screen);
 }
 
 void ShowHolders(const EventView& view, Screen& screen) {

@@ -10,6 +10,7 @@
 #include "cli/short_names.h"
 #include "cli/units.h"
 #include "host/analysis/losses.h"
+#include "host/recording/untimed.h"
 
 namespace hotwick::cli {
 namespace {
@@ -50,22 +51,30 @@ class Sections {
         screen_(screen) {}
 
   void Allocations(bool with_processes) {
-    screen_.Heading(fmt::format("{} allocated in {}, {}/s: {} at {}",
-                                FormatSize(memory_.allocated.bytes), Time(view_.duration_ns()),
-                                FormatSize(view_.PerSecond(memory_.allocated.bytes)),
+    const std::string rate =
+        view_.duration_ns() == 0
+            ? ""
+            : fmt::format(", {}/s", FormatSize(view_.PerSecond(memory_.allocated.bytes)));
+    screen_.Heading(fmt::format("{} allocated{}{}: {} at {}", FormatSize(memory_.allocated.bytes),
+                                During(view_.duration_ns()), rate,
                                 Count(memory_.allocated.samples, "sample", "samples"), Interval()));
     if (with_processes) ShowProcesses(view_.recording, screen_);
     if (memory_.sites.empty()) return;
-    if (detail_ == Detail::kFull) screen_.Line("Rate: " + Plot(memory_.allocated_over_time));
+    if (detail_ == Detail::kFull && has_times_) {
+      screen_.Line("Rate: " + Plot(memory_.allocated_over_time));
+    }
     Table(" Share    Bytes        Objects  Allocation sites");
-    for (const Site& site : First(memory_.sites, rows_.sites)) SiteRow(Cells(site.allocated), site);
+    for (const Site& site : First(memory_.sites, rows_.sites)) {
+      SiteRow(Cells(site.allocated, memory_.allocated), site);
+    }
     if (rows_.types != 0) Table(" Share    Bytes        Objects  Allocated types");
     for (const analysis::TypeAmount& type : First(memory_.types, rows_.types)) {
-      TypeRow(Cells(type.allocated), type.type);
+      TypeRow(Cells(type.allocated, memory_.allocated), type.type);
     }
   }
 
   void LiveObjects(bool with_processes) {
+    if (!has_times_) return LiveSums();
     screen_.Heading(fmt::format("{} live of what was allocated in {}, after {}: {} at {}",
                                 FormatSize(memory_.live.bytes), Time(view_.duration_ns()),
                                 Count(memory_.collections, "collection", "collections"),
@@ -91,7 +100,7 @@ class Sections {
 
   void Caveats(analysis::EventSet events) {
     Gap();
-    if (events.live) ShowLiveCaveats(view_, screen_);
+    if (events.live && has_times_) ShowLiveCaveats(view_, screen_);
     if (!events.cpu) ShowNotes(view_.recording, screen_);
     if (memory_.allocated.samples == 0) {
       screen_.Warning("Warning",
@@ -109,7 +118,20 @@ class Sections {
  private:
   std::string Interval() const { return FormatSize(view_.recording.settings.alloc_interval_bytes); }
 
+  // Of an imported profile, which tells no ages.
+  void LiveSums() {
+    screen_.Heading(fmt::format("{} live: {} at {}", FormatSize(memory_.live.bytes),
+                                Count(memory_.live.samples, "sample", "samples"), Interval()));
+    const std::vector<const Site*> sites = MostLive(memory_.sites);
+    if (!sites.empty()) Table(" Share    Bytes        Objects  Live sites");
+    for (const Site* site : First(sites, rows_.sites))
+      SiteRow(Cells(site->live, memory_.live), *site);
+    Gap();
+    screen_.Line("One profile cannot show a leak: compare two with 'hotwick diff -e live'.");
+  }
+
   std::string DescribeLive() const {
+    if (!has_times_) return FormatSize(memory_.live.bytes) + ".";
     if (!memory_.knows_live()) return "not known, as no collection ran.";
     const std::string live = fmt::format("{} after {}", FormatSize(memory_.live.bytes),
                                          Count(memory_.collections, "collection", "collections"));
@@ -128,8 +150,8 @@ class Sections {
     screen_.Heading(heading);
   }
 
-  std::string Cells(const analysis::Amount& amount) const {
-    return fmt::format("{:>6}  {:>7}  {:>13}  ", Percent(amount.bytes, memory_.allocated.bytes),
+  static std::string Cells(const analysis::Amount& amount, const analysis::Amount& all) {
+    return fmt::format("{:>6}  {:>7}  {:>13}  ", Percent(amount.bytes, all.bytes),
                        FormatSize(amount.bytes), FormatNumber(amount.whole_objects()));
   }
 
@@ -207,6 +229,7 @@ class Sections {
   Detail detail_;
   Rows rows_;
   Screen& screen_;
+  bool has_times_ = recording::HasTimes(view_.recording);
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "cli/units.h"
 #include "host/os/text.h"
+#include "host/recording/untimed.h"
 
 namespace hotwick::cli {
 namespace {
@@ -46,18 +47,23 @@ std::string Plot(const std::vector<uint64_t>& values) {
   return bars;
 }
 
+std::string During(uint64_t length_ns) { return length_ns == 0 ? "" : " in " + Time(length_ns); }
+
 std::string DescribeProcess(const Process& process, size_t columns) {
   const std::string runtime = process.runtime == "hotspot"   ? "HotSpot"
                               : process.runtime == "coreclr" ? ".NET"
                                                              : process.runtime;
-  const std::string text = os::TerminalSafe(
-      fmt::format("{}{}{}, {}{}{}: ", runtime, process.runtime_version.empty() ? "" : " ",
-                  process.runtime_version, process.attached ? "attached" : "launched",
-                  process.trigger.empty() ? "" : ", ", process.trigger));
+  std::string how = process.attached ? "attached" : "launched";
+  if (!process.trigger.empty()) how += ", " + process.trigger;
+  if (process.trigger == recording::kImportedTrigger) how = process.trigger;
+  const std::string text = os::TerminalSafe(fmt::format("{}{}{}, {}: ", runtime,
+                                                        process.runtime_version.empty() ? "" : " ",
+                                                        process.runtime_version, how));
   return text + FitCommand(process, columns - std::min(columns, os::Columns(text)));
 }
 
 void ShowProcess(const Process& process, Screen& screen) {
+  if (process.pid == 0) return;  // An imported file need not name one.
   const std::string pid = fmt::format("Process {}, ", process.pid);
   screen.Line(pid + DescribeProcess(process, Screen::kColumns - pid.size()));
 }

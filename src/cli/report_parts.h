@@ -28,6 +28,8 @@ std::span<const T> First(const std::vector<T>& values, size_t count) {
 
 std::string Count(uint64_t count, std::string_view one, std::string_view many);
 using analysis::Time;
+// " in 2s", or nothing for an imported file that has no length.
+std::string During(uint64_t length_ns);
 std::string Percent(uint64_t part, uint64_t whole);
 // A bar for each, from 0 to the highest. There must be some.
 std::string Plot(const std::vector<uint64_t>& values);

@@ -47,15 +47,15 @@ class Sections {
     const auto threads =
         std::count_if(overview_.threads.begin(), overview_.threads.end(), is_thread);
     screen_.Heading(fmt::format(
-        "{} at {}: {} of CPU in {}, on {}{}", Count(overview_.total, "sample", "samples"),
+        "{} at {}: {} of CPU{}{}{}", Count(overview_.total, "sample", "samples"),
         Time(settings.interval_ns), Time(overview_.total * settings.interval_ns),
-        Time(recording_.end_ns - settings.start_ns), Count(threads, "thread", "threads"),
+        During(recording_.end_ns - settings.start_ns),
+        threads == 0 && has_samples() ? "" : ", on " + Count(threads, "thread", "threads"),
         several_ ? fmt::format(" of {} processes", recording_.processes.size()) : ""));
   }
 
   void OnlyProcess() {
-    if (recording_.processes.size() == 1 && recording_.processes[0].pid != 0)
-      ShowProcess(recording_.processes[0], screen_);
+    if (recording_.processes.size() == 1) ShowProcess(recording_.processes[0], screen_);
   }
 
   void Kinds() {

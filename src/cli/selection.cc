@@ -7,6 +7,7 @@
 #include "cli/native_lines.h"
 #include "cli/units.h"
 #include "host/import/import.h"
+#include "host/recording/untimed.h"
 
 namespace hotwick::cli {
 namespace {
@@ -44,7 +45,8 @@ bool HasSamples(const recording::Recording& recording, const std::vector<Event>&
 }  // namespace
 
 void Selection::Declare(Options& options) {
-  options.AddText("FILE", path_, "FILE", "A .wick recording, or collapsed text");
+  options.AddText("FILE", path_, "FILE",
+                  "A .wick recording, JFR, .nettrace, pprof or collapsed text");
   DeclareFilters(options);
 }
 
@@ -106,6 +108,9 @@ Result<recording::Recording> Selection::Load(bool follow_holders) const {
   }
   if (const Status recorded = CheckRecorded(Events(), path_, recording->settings); !recorded) {
     return recorded.error();
+  }
+  if ((from_ || to_) && !recording::HasTimes(*recording)) {
+    return Fail("{} has sums, and no times: leave out --from and --to", path_);
   }
   const bool had_samples = HasSamples(*recording, Events());
   analysis::Filter filter = MakeFilter();

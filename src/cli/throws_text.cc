@@ -61,9 +61,10 @@ void ShowThrows(const EventView& view, Screen& screen) {
   const analysis::Throws throws = analysis::SurveyThrows(view.recording);
   const uint64_t length_ns = view.range.length_ns();
   if (throws.count == 0) return screen.Heading("No exception was seen in " + Time(length_ns));
-  screen.Heading(fmt::format("{} in {}, {}/s, of {}", Many(throws.count, "exception", "exceptions"),
-                             Time(length_ns), Rate(throws.count, length_ns),
-                             Many(throws.types.size(), "type", "types")));
+  const std::string rate =
+      length_ns == 0 ? "" : fmt::format(", {}/s", Rate(throws.count, length_ns));
+  screen.Heading(fmt::format("{}{}{}, of {}", Many(throws.count, "exception", "exceptions"),
+                             During(length_ns), rate, Many(throws.types.size(), "type", "types")));
   ShowTable(view, " Share       Count  What was thrown, and where", screen);
   for (const analysis::ThrowSite& site : First(throws.sites, view.Rows(2, 4, 7))) {
     const bool first = &site == throws.sites.data();

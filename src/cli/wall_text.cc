@@ -101,8 +101,8 @@ void ShowWall(const EventView& view, Screen& screen) {
   const uint64_t interval_ns = view.recording.settings.interval_ns;
   const auto threads =
       std::ranges::count_if(wall.threads, [](const auto& row) { return row.total_ns != 0; });
-  screen.Heading(fmt::format("{} of wall time in {}, on {}, sampled at {}", Time(wall.total_ns),
-                             Time(view.range.length_ns()), Many(threads, "thread", "threads"),
+  screen.Heading(fmt::format("{} of wall time{}, on {}, sampled at {}", Time(wall.total_ns),
+                             During(view.range.length_ns()), Many(threads, "thread", "threads"),
                              Time(interval_ns)));
   ShowStates(wall, screen);
   ShowIdle(view, wall, screen);

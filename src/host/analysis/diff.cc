@@ -32,11 +32,11 @@ Diff::Side Weigh(const Recording& recording) {
     drawn += static_cast<double>(sample.weight);
     squares += std::pow(static_cast<double>(sample.weight), 2);
   }
-  // In a file without times, a weight counts samples.
-  if (recording.settings.interval_ns == 0) side.samples = side.weight;
-  side.worth = drawn == 0 || recording.settings.interval_ns == 0
-                   ? static_cast<double>(side.samples)
-                   : static_cast<double>(side.weight) * drawn / squares;
+  // In a file of samples without an interval, a weight counts them.
+  const bool counts = recording.settings.cpu && recording.settings.interval_ns == 0;
+  if (counts) side.samples = side.weight;
+  side.worth = drawn == 0 || counts ? static_cast<double>(side.samples)
+                                    : static_cast<double>(side.weight) * drawn / squares;
   return side;
 }
 

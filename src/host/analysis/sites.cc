@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "host/analysis/places.h"
+#include "host/recording/untimed.h"
 
 namespace hotwick::analysis {
 namespace {
@@ -169,6 +170,7 @@ std::vector<Site> FindSites(const Recording& recording, const std::vector<HeapHi
     Measure(histories[site.process], times_ns, members);
     ChooseStack(recording, members, site);
     Apply(Judge(members.lives, periods[site.process]), 1, site);
+    if (site.trend != Trend::kNone && !recording::HasTimes(recording)) site.trend = Trend::kUnclear;
     if (site.trend == Trend::kNone) {
       site.released_bytes =
           FindReleasedBytes(members.lives, histories[site.process], periods[site.process]);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "host/recording/untimed.h"
+
 namespace hotwick::imports {
 namespace {
 
@@ -49,6 +51,7 @@ std::string AtByte(size_t offset) { return fmt::format("byte {}", offset); }
 void Builder::ExtendTo(uint64_t end_ns) { recording_.end_ns = std::max(recording_.end_ns, end_ns); }
 
 uint32_t Builder::AddProcess(recording::Process process) {
+  if (process.trigger.empty()) process.trigger = recording::kImportedTrigger;
   recording_.processes.push_back(std::move(process));
   return static_cast<uint32_t>(recording_.processes.size() - 1);
 }

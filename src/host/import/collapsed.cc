@@ -8,11 +8,13 @@
 #include <unordered_map>
 
 #include "host/import/builder.h"
+#include "host/os/trim.h"
 #include "host/recording/untimed.h"
 
 namespace hotwick::imports {
 namespace {
 
+using os::Trim;
 using recording::Recording;
 
 constexpr std::string_view kBlanks = " \t";
@@ -34,11 +36,6 @@ std::string_view AsUtf8(std::string_view bytes, std::string& converted) {
   // A broken last line, so that the loss is told.
   if (in_left != 0) converted += "\n?";
   return converted;
-}
-
-std::string_view Trim(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
 }
 
 // Takes the next line that is neither blank nor a comment off `text`; empty at the end.

@@ -5,21 +5,17 @@
 #include <charconv>
 #include <cmath>
 
+#include "host/os/trim.h"
 #include "host/probe/lexer.h"
 
 namespace hotwick::probe {
 namespace {
 
+using os::Trim;
 using LiteralKind = wire::Literal::Kind;
 
 bool IsUpper(char letter) { return letter >= 'A' && letter <= 'Z'; }
 bool IsDigit(char letter) { return letter >= '0' && letter <= '9'; }
-
-std::string_view Trim(std::string_view text) {
-  constexpr std::string_view kSpaces = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpaces) + 1);
-}
 
 // "T", "U", "T1" or "TKey"; and nothing, as in "Box<>".
 bool IsParameter(std::string_view name) {

@@ -12,6 +12,9 @@ namespace hotwick::recording {
 inline constexpr std::string_view kCollapsedSource = "collapsed text";
 inline constexpr std::string_view kPprofSource = "pprof";
 
+// The trigger of an imported process, if its file does not tell how it was recorded.
+inline constexpr std::string_view kImportedTrigger = "imported";
+
 // Whether the times of events, and their order, mean anything.
 inline bool HasTimes(const Recording& recording) {
   if (recording.processes.empty()) return true;

@@ -81,7 +81,7 @@ class Importer {
     }
   }
 
-  std::vector<std::string> Notes(const Outcome& outcome) const {
+  std::vector<std::string> Notes(const Outcome& outcome) {
     std::vector<std::string> notes;
     if (HasManagedCpu()) {
       notes.emplace_back(
@@ -92,6 +92,9 @@ class Importer {
           "The runtime's sampler stops all managed threads, and in this trace does not say which "
           "were running. So its samples are wall time, where the state 'unknown' includes "
           "running.");
+    }
+    if (builder_.recording().settings.groups.has(EventGroup::kLocks)) {
+      notes.emplace_back("A trace has neither the type of a lock nor the stack of its holder.");
     }
     if (!survey_.has(Kind::kRundownEnd) && !survey_.has(Kind::kSymbol)) {
       notes.emplace_back(

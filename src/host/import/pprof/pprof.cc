@@ -21,6 +21,7 @@ constexpr auto kThreadNameKeys =
 constexpr auto kThreadIdKeys =
     std::to_array<std::string_view>({"tid", "thread_id", "thread id", "thread.id"});
 constexpr uint64_t kMaxValue = uint64_t{1} << 53;
+constexpr size_t kMaxProcesses = 100'000;
 constexpr size_t kMaxThreadNameSize = 256;
 
 class Importer {
@@ -53,7 +54,8 @@ class Importer {
       builder_.ExtendTo(builder_.settings().start_ns + profile_.duration_ns);
     }
     AddEvents(sums_, columns_, IsOurs(), builder_);
-    for (recording::Process& process : builder_.recording().processes) process.notes = Notes();
+    const std::vector<std::string> notes = Notes();
+    for (recording::Process& process : builder_.recording().processes) process.notes = notes;
     return builder_.Finish();
   }
 
@@ -141,17 +143,30 @@ class Importer {
                                      sum.waited_ns}) > kMaxValue) {
       return builder_.OverLimit(place());
     }
-    if (!stacks_.full()) return {};
-    return Fail("{} is over a limit at {}: its stacks may have 500 million frames together", name_,
-                place());
+    if (!stacks_.full() && processes_.size() <= kMaxProcesses) return {};
+    return Fail(
+        "{} is over a limit at {}: it may have 100,000 processes, and 500 million frames in all "
+        "stacks together",
+        name_, place());
   }
 
   std::vector<std::string> Notes() const {
     std::vector<std::string> notes = columns_.notes;
+    const Recording& all = builder_.recording();
+    const auto is_unlock = [&](const Sum& sum) {
+      if (sum.stack == recording::kNoStack) return false;
+      const std::string& leaf = all.frames[all.stacks[sum.stack].frame].name;
+      return leaf.ends_with("Unlock") || leaf.starts_with("runtime.unlock") ||
+             leaf == "runtime._LostContendedRuntimeLock";
+    };
     if (columns_.waited_ns) {
+      notes.emplace_back("A profile has only sums, so the longest wait is a stack's mean.");
+    }
+    if (columns_.waited_ns && !sums_.empty() && std::ranges::all_of(sums_, is_unlock)) {
       notes.emplace_back(
-          "A profile has only sums, so the longest wait is the highest mean of one stack. In Go's "
-          "mutex profile, the stacks are those that held the lock while others waited.");
+          "This is Go's mutex profile: its stacks are of the holders, as they let go of a lock "
+          "that "
+          "others waited for.");
     }
     if (columns_.live_bytes && !columns_.allocated_bytes) {
       notes.emplace_back(

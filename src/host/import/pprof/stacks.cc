@@ -17,6 +17,12 @@ bool IsHex(std::string_view text) {
   return text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
+// So that a site is the program's line, and not that of a channel's or a mutex's code.
+bool IsOfGoRuntime(const Frame& frame) {
+  return (frame.source_file.ends_with(".go") || frame.source_file.ends_with(".s")) &&
+         (frame.name.starts_with("runtime.") || frame.name.starts_with("sync."));
+}
+
 }  // namespace
 
 bool Stacks::full() const { return work_ > kMaxWork; }
@@ -49,6 +55,7 @@ Frame Stacks::FrameOf(const Location& location, const Location::Line* line) {
   Frame frame = FrameNamed(name);
   frame.source_file = Text(function.file);
   frame.line = line->number <= UINT32_MAX ? static_cast<uint32_t>(line->number) : 0;
+  if (IsOfGoRuntime(frame)) frame.kind = FrameKind::kRuntime;
   if (file.starts_with("[kernel")) frame.kind = FrameKind::kKernel;
   // Only in a mapping at 0, as our export has them, is an address sure to be the file's own.
   if (file.starts_with('/') && mapping.start == 0 && mapping.file_offset == 0 &&
