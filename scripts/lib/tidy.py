@@ -23,6 +23,7 @@ SOURCES = REPOSITORY / "src"
 FIXTURES = REPOSITORY / "web" / "test"
 FUZZERS = REPOSITORY / "tests" / "fuzz"
 CONTRACT = REPOSITORY / "tests" / "contract"
+TOOLS = REPOSITORY / "tests" / "tools"
 # clang-tidy will not only compile: it wants at least one check.
 COMPILE_ONLY = "--checks=-*,misc-unused-alias-decls"
 
@@ -81,7 +82,7 @@ def unreached_files(folders: list[Path], units: list[Unit]) -> list[Path]:
 
 def main() -> int:
     named = [Path(word).resolve() for word in sys.argv[1:]]
-    folders = named or [SOURCES, FIXTURES, FUZZERS, CONTRACT]
+    folders = named or [SOURCES, FIXTURES, FUZZERS, CONTRACT, TOOLS]
     units = read_units(folders)
     unreached = unreached_files(folders, units)
     for file in unreached:

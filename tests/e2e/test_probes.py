@@ -224,6 +224,22 @@ def test_inject_returns_throws_and_delays_until_it_ends(runtime, target, probe):
     inject.finish()
 
 
+def test_every_probe_is_in_place_for_a_launched_programs_first_call(runtime, hotwick):
+    def first(request, *arguments):
+        return launch(hotwick, runtime, f"{request}\n", *arguments, "--json")
+
+    source = source_of(runtime)
+    log = first("total 7", "log", f"{source.name}:{line_of(source, 'adding')}", "{index}")
+    assert [hit["text"] for hit in Probe(log).hits] == ["0", "1", "2"]
+    watch = first("deposit 5", "watch", f"{nested(runtime, 'Account')}.balance")
+    assert [hit["value"] for hit in Probe(watch).hits] == [5]
+    step = first("stages 1", "step", runtime.method("Probed.stages"))
+    assert len(Probe(step).hits[0]["steps"]) == 4
+    inject = first("add 10", "inject", runtime.method("Probed.add"), "--return", "-1",
+                   "--allow-changes")
+    assert "ANSWER -10\n" in inject.stdout
+
+
 def test_the_death_of_the_cli_removes_the_probe_and_frees_a_delayed_call(runtime, target, probe):
     add = runtime.method("Probed.add")
     probe(target, "trace", add).stop()
