@@ -18,12 +18,17 @@ using recording::Recording;
 std::string GlobFor(std::string_view method) {
   constexpr size_t kLongest = 48;
   std::string glob;
-  for (const char letter : method.substr(method.size() - std::min(method.size(), kLongest))) {
+  if (method.size() > kLongest) {
+    glob = "*";
+    method.remove_prefix(method.size() - kLongest);
+    if (const size_t dot = method.find('.'); dot < kLongest / 2) method.remove_prefix(dot);
+  }
+  for (const char letter : method) {
     const auto byte = static_cast<unsigned char>(letter);
     const bool plain = byte < 0x80 && std::isgraph(byte) != 0 && letter != '\'';
     if (plain || !glob.ends_with('*')) glob += plain ? letter : '*';
   }
-  return method.size() > kLongest && !glob.starts_with('*') ? "*" + glob : glob;
+  return glob;
 }
 
 // Offsets from the recording's start.

@@ -51,5 +51,27 @@ TEST(Screen, SqueezesTheLongestTableFirstAndNothingElse) {
   EXPECT_THAT(screen.text(), HasSubstr("short10\npath\n"));
 }
 
+TEST(Screen, GivesUpItsGapsWhereNoRowCanGo) {
+  Screen screen(false);
+  for (int part = 0; part < 14; ++part) {
+    screen.Heading("heading");
+    screen.Line("row");
+    screen.Paragraph("Note", "It stays.");
+    screen.Gap();
+  }
+  screen.Squeeze();
+  EXPECT_EQ(std::ranges::count(screen.text(), '\n'), 14 * 3 + 1);
+  EXPECT_TRUE(screen.text().starts_with("heading\nrow\nNote: It stays.\n\nheading\n"));
+}
+
+TEST(Screen, CountsTheNotesThatFindNoRoom) {
+  Screen screen(false);
+  for (int note = 1; note <= 60; ++note) screen.Note(std::to_string(note));
+  screen.Line("end");
+  screen.Squeeze();
+  EXPECT_TRUE(
+      screen.text().ends_with("Note: 48\nNote: 12 more; report --json has them all.\nend\n"));
+}
+
 }  // namespace
 }  // namespace hotwick::cli

@@ -91,7 +91,7 @@ void ShowNotes(const recording::Recording& recording, Screen& screen) {
       owners += fmt::format("{}{}", owners.empty() ? " (pid " : ", ", pid);
     }
     const bool of_all = pids[note].size() == recording.processes.size();
-    screen.Paragraph("Note", std::string(note) + (of_all ? "" : owners + ")"));
+    screen.Note(std::string(note) + (of_all ? "" : owners + ")"));
   }
   if (recording.integrity != recording::Integrity::kComplete) {
     screen.Warning("Partial", recording.problem + ".");

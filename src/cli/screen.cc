@@ -1,9 +1,11 @@
 #include "cli/screen.h"
 
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
 
 #include "host/os/text.h"
 
@@ -45,9 +47,20 @@ void Screen::Heading(std::string_view text) {
   tables_.push_back({.end = text_.size()});
 }
 
+void Screen::Gap() {
+  gaps_.push_back(text_.size());
+  text_ += '\n';
+}
+
 void Screen::Paragraph(std::string_view label, std::string_view text) {
   Styled(kBold, std::string(label) + ":");
   Wrap(text, label.size() + 1);
+}
+
+void Screen::Note(std::string_view text) {
+  const size_t start = text_.size();
+  Paragraph("Note", text);
+  notes_.emplace_back(start, text_.size());
 }
 
 void Screen::List(std::string_view label, std::string_view items) {
@@ -98,18 +111,38 @@ void Screen::Support(std::string_view text, std::string_view unbroken) {
 }
 
 void Screen::Squeeze() {
-  constexpr size_t kLeastRows = 3;
-  const std::vector<Table> whole = tables_;
+  constexpr size_t kLeastRows = 2;
   const auto rows_of = [](const Table& table) { return table.row_starts.size(); };
-  for (size_t lines = std::ranges::count(text_, '\n'); lines > kRows && !tables_.empty(); --lines) {
+  size_t spare_rows = 0;
+  for (const Table& table : tables_)
+    spare_rows += rows_of(table) - std::min(rows_of(table), kLeastRows);
+  auto lines = static_cast<size_t>(std::ranges::count(text_, '\n'));
+
+  std::map<size_t, size_t, std::greater<>> cuts;  // Their ends by their starts, the last first.
+  if (lines - spare_rows > kRows) {
+    for (size_t i = 1; i < gaps_.size(); ++i, --lines) cuts[gaps_[i]] = gaps_[i] + 1;
+  }
+  for (; lines > kRows && spare_rows != 0; --lines, --spare_rows) {
     Table& longest = *std::ranges::max_element(tables_, {}, rows_of);
-    if (rows_of(longest) <= kLeastRows) break;
+    cuts[longest.row_starts.back()] = longest.end;
     longest.end = longest.row_starts.back();
     longest.row_starts.pop_back();
   }
-  for (size_t i = tables_.size(); i-- > 0;)
-    text_.erase(tables_[i].end, whole[i].end - tables_[i].end);
+  // One line takes the place of the notes that go.
+  size_t folded = 0;
+  for (; lines + (folded != 0 ? 1 : 0) > kRows && folded + 1 < notes_.size(); ++folded) {
+    const auto [start, end] = notes_[notes_.size() - 1 - folded];
+    lines -= std::ranges::count(std::string_view(text_).substr(start, end - start), '\n');
+    cuts[start] = end;
+  }
+  for (const auto& [start, end] : cuts) {
+    const bool tells = folded != 0 && start == notes_.back().first;
+    text_.replace(start, end - start,
+                  tells ? fmt::format("Note: {} more; report --json has them all.\n", folded) : "");
+  }
+  notes_.clear();
   tables_.clear();
+  gaps_.clear();
 }
 
 void Screen::Styled(std::string_view style, std::string_view text) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace hotwick::cli {
@@ -19,9 +20,10 @@ class Screen {
   // These two cut what does not fit.
   void Line(std::string_view text);
   void Heading(std::string_view text);
-  void Gap() { text_ += '\n'; }
+  void Gap();
   // "LABEL: TEXT", over as many lines as it takes.
   void Paragraph(std::string_view label, std::string_view text);
+  void Note(std::string_view text);
   void Warning(std::string_view label, std::string_view text);
   // The same for "a (b, c), d", where an item stays on one line if it can.
   void List(std::string_view label, std::string_view items);
@@ -35,7 +37,8 @@ class Screen {
   void Support(std::string_view text, std::string_view unbroken);
 
   // Takes the last rows off the longest tables until there are only kRows lines, or each is down to
-  // a few. A table is the Lines that follow a Heading.
+  // two. If that would not do, all gaps but the first go too, and then the last notes, which are
+  // counted. A table is the Lines after a Heading.
   void Squeeze();
 
   const std::string& text() const { return text_; }
@@ -51,6 +54,8 @@ class Screen {
 
   bool colour_;
   std::vector<Table> tables_;
+  std::vector<size_t> gaps_;
+  std::vector<std::pair<size_t, size_t>> notes_;  // Their starts and ends.
   std::string text_;
 };
 

@@ -35,8 +35,7 @@ def site_in(method, sites):
 def test_one_screen_explains_the_slow_requests(profile, runtime):
     text = report(profile)
     assert text in profile.target.stderr
-    tables = re.sub(r"^(Note|Warning|Lost|Throttled):.*\n( {6}.*\n)*", "", text, flags=re.M)
-    assert tables.count("\n") <= 50
+    assert text.count("\n") <= 50
     reserve, query, redeem = (runtime.method(f"Checkout.{name}")
                               for name in ("reserve", "query", "redeem"))
     assert re.search(rf"Checkout.Stock at {reserve}.*\n.* while the holder was in {query}", text)

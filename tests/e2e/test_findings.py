@@ -109,6 +109,7 @@ def test_a_starved_pool_says_where_its_threads_wait(runtime, examine, hotwick):
     starved = findings_of(profile.report)["pool-starvation"]
     assert re.search(r"is starved: .* up to \d+ tasks queued", starved["claim"])
     assert starved["method"] == runtime.method("Ailing.block")
+    assert "short-of-cores" not in findings_of(profile.report)
     assert "thread pool is starved" in hotwick.run("report", profile.path, "-e", "runtime").stdout
 
 
@@ -126,6 +127,13 @@ def test_a_pool_that_computes_is_not_starved(runtime, examine):
     profile = examine(runtime, "busy", "cpu,wall,runtime")
     assert profile.report["runtime"][0]["counters"]["pool_queue"]["least"] > 0
     assert warnings_of(profile) == set()
+
+
+def test_a_pool_on_one_core_is_short_of_cores(runtime, hotwick, start):
+    core = min(os.sched_getaffinity(0))
+    target = start(["taskset", "-c", core, *runtime.workload("Ailing", "busy")])
+    profile = hotwick.attach(target, "-e", "wall", "-d", "2s", "-i", "2ms")
+    assert "waiting for a core" in findings_of(profile.report)["short-of-cores"]["claim"]
 
 
 def test_throttling_is_found_by_a_plain_recording(runtime, examine):

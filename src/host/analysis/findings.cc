@@ -20,8 +20,8 @@ std::vector<Finding> FindFindings(const recording::Recording& recording, const F
   // What stops a program, what slows all of it, and then where its time goes.
   for (const auto rule :
        {FindDeadlock, FindOutOfMemory, FindLeak, FindThrottling, FindGc, FindContention,
-        FindStarvation, FindExceptionStorm, FindWarmUp, FindHotCode, FindHotWait, FindIdleCpu,
-        FindAllocator, FindTooFewSamples}) {
+        FindStarvation, FindExceptionStorm, FindWarmUp, FindHotCode, FindCoreShortage, FindHotWait,
+        FindIdleCpu, FindAllocator, FindTooFewSamples}) {
     rule(facts, found);
   }
   return found;

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "host/analysis/test_events.h"
+#include "host/recording/untimed.h"
 
 namespace hotwick::analysis {
 namespace {
@@ -76,6 +77,16 @@ TEST(Findings, WarmUpSaysWhenItEnds) {
   EXPECT_THAT(warm_up.evidence, HasSubstr("--from 36.0s"));
   EXPECT_EQ(warm_up.link.range.value_or(TimeRange{}).length_ns(), 36'000 * kMs);
   EXPECT_THAT(Rules(recording, {.threads = {"*"}}), ElementsAre("hot-method"));
+}
+
+TEST(Findings, AFileWithoutTimesGetsNoTimeOrRate) {
+  Busy recording;
+  recording.settings.interval_ns = 1;
+  recording.processes[0] = {.runtime = std::string(recording::kPprofSource)};
+  recording.Repeat(40, {"libclrjit.so+0x10"});
+  recording.Repeat(160, {"App.main"});
+  EXPECT_THAT(Rules(recording), ElementsAre("jit-warm-up", "hot-method"));
+  EXPECT_FALSE(Find(recording).at(0).link.range);
 }
 
 TEST(Findings, CollectionsMatterByTheirShareOrByOneLongPause) {

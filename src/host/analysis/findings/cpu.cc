@@ -155,9 +155,13 @@ void FindThrottling(const Facts& facts, Findings& found) {
 void FindIdleCpu(const Facts& facts, Findings& found) {
   const recording::Settings& settings = facts.recording.settings;
   const uint64_t length_ns = facts.range.length_ns();
+  // Other profilers' samples may leave out native code, or some of the threads.
+  const bool sees_all_cpu = std::ranges::any_of(
+      facts.recording.processes, [](const auto& process) { return !process.trigger.empty(); });
   const bool throttled = std::ranges::count(found, "throttling", &Finding::rule) != 0;
   if (!facts.events.cpu || settings.groups.has(recording::EventGroup::kWall) ||
-      settings.interval_ns == 0 || facts.is_partial() || length_ns < 2 * kSecondNs || throttled) {
+      settings.interval_ns == 0 || !sees_all_cpu || facts.is_partial() ||
+      length_ns < 2 * kSecondNs || throttled) {
     return;
   }
   const uint64_t cpu_ns = CountDraws(facts.recording).second * settings.interval_ns;

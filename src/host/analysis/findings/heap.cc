@@ -27,9 +27,10 @@ Allocator FindTopAllocator(const Facts& facts, uint32_t process) {
 }
 
 std::string DescribeAllocator(const Facts& facts, const Allocator& top) {
-  return fmt::format("{} allocates {} of the {}/s, as {}.", Where(*top.site),
+  const uint64_t rate = facts.has_times() ? PerSecond(top.all.bytes, facts.range.length_ns()) : 0;
+  return fmt::format("{} allocates {} of the {}, as {}.", Where(*top.site),
                      Share(top.site->allocated.bytes, top.all.bytes),
-                     FormatSize(PerSecond(top.all.bytes, facts.range.length_ns())),
+                     rate == 0 ? FormatSize(top.all.bytes) : FormatSize(rate) + "/s",
                      ShortType(top.site->type));
 }
 

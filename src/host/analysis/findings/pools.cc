@@ -218,6 +218,7 @@ std::optional<Finding> CheckCounters(const Facts& facts, const Slices& slices, u
 
 void FindStarvation(const Facts& facts, Findings& found) {
   constexpr size_t kMostFindings = 2;
+  if (!facts.has_times()) return;
   const Slices slices(facts.range, 250 * kMsNs);
   const size_t before = found.size();
   const auto add = [&](std::optional<Finding> finding) {

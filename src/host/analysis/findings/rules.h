@@ -10,6 +10,7 @@
 #include "host/analysis/memory.h"
 #include "host/analysis/timeline.h"
 #include "host/analysis/waits.h"
+#include "host/recording/untimed.h"
 
 namespace hotwick::analysis::findings {
 
@@ -27,6 +28,7 @@ struct Facts {
   std::optional<Memory> memory;
   std::optional<Wall> wall;
 
+  bool has_times() const { return recording::HasTimes(recording); }
   // Whether some threads or stacks were filtered away.
   bool is_partial() const {
     return !applied.threads.empty() || !applied.include.empty() || !applied.exclude.empty();
@@ -61,6 +63,7 @@ void FindAllocator(const Facts& facts, Findings& found);
 // waiting.cc
 void FindDeadlock(const Facts& facts, Findings& found);
 void FindContention(const Facts& facts, Findings& found);
+void FindCoreShortage(const Facts& facts, Findings& found);
 void FindHotWait(const Facts& facts, Findings& found);
 // pools.cc
 void FindStarvation(const Facts& facts, Findings& found);

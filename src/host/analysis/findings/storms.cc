@@ -11,7 +11,7 @@ namespace hotwick::analysis::findings {
 void FindExceptionStorm(const Facts& facts, Findings& found) {
   constexpr uint64_t kLeastCount = 1000;
   constexpr uint64_t kLeastPerSecond = 500;
-  if (!facts.events.exceptions) return;
+  if (!facts.events.exceptions || !facts.has_times()) return;
   const recording::Recording& recording = facts.recording;
   const Throws throws = SurveyThrows(recording);
   if (throws.types.empty() || throws.types[0].count < kLeastCount) return;

@@ -61,9 +61,33 @@ void FindContention(const Facts& facts, Findings& found) {
                                                DescribeSite(site->holders[0]));
   found.push_back(
       {"lock", true, site->process,
-       fmt::format("{} waited {} for the lock {}, in {}.", Many(site->threads, "thread", "threads"),
-                   Time(site->wait_ns), ShortType(site->type), ShortMethod(*site->place)),
+       fmt::format(
+           "{} waited {} for {}, in {}.",
+           facts.has_times() ? Many(site->threads, "thread", "threads") : "Threads",
+           Time(site->wait_ns),
+           site->type == recording::kUnknownFrame ? "a lock" : "the lock " + ShortType(site->type),
+           ShortMethod(*site->place)),
        holder, LinkTo(Event::kLocks, site->place)});
+}
+
+void FindCoreShortage(const Facts& facts, Findings& found) {
+  if (!facts.wall) return;
+  const Wall& wall = *facts.wall;
+  const auto time_of = [&](ThreadState state) {
+    return wall.by_state.at(static_cast<size_t>(state));
+  };
+  const uint64_t runnable_ns = time_of(ThreadState::kRunnable);
+  const auto site = std::ranges::find(wall.sites, ThreadState::kRunnable, &WallSite::state);
+  if (site == wall.sites.end() || !Reaches(runnable_ns, wall.total_ns, 30) ||
+      runnable_ns < kEnoughSamples * facts.recording.settings.interval_ns) {
+    return;
+  }
+  found.push_back({"short-of-cores", false, site->process,
+                   fmt::format("Threads with work spend {} of their time waiting for a core.",
+                               Share(runnable_ns, wall.total_ns)),
+                   fmt::format("They were ready to run for {}, and ran for {}.", Time(runnable_ns),
+                               Time(time_of(ThreadState::kRunning))),
+                   LinkTo(Event::kWall)});
 }
 
 void FindHotWait(const Facts& facts, Findings& found) {

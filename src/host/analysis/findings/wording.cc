@@ -52,6 +52,7 @@ Link LinkTo(Event event, const recording::Frame* frame) {
 }
 
 std::optional<TimeRange> PartOf(const Facts& facts, TimeRange range) {
+  if (!facts.has_times()) return {};
   range.from_ns = std::clamp(range.from_ns, facts.range.from_ns, facts.range.to_ns);
   range.to_ns = std::clamp(range.to_ns, range.from_ns, facts.range.to_ns);
   if (range.length_ns() == 0 || Reaches(range.length_ns(), facts.range.length_ns(), 75)) return {};
