@@ -106,7 +106,7 @@ void Screen::Support(std::string_view text, std::string_view unbroken) {
   if (unbroken.empty()) return;
   const std::string tail = os::KeepStart(os::TerminalSafe(unbroken), kColumns - 2);
   text_.pop_back();
-  const size_t used = os::Columns(std::string_view(text_).substr(text_.rfind('\n') + 1));
+  const size_t used = os::Columns(text_.substr(text_.rfind('\n') + 1));
   text_.append(used + 1 + os::Columns(tail) <= kColumns ? " " : "\n  ").append(tail).append("\n");
 }
 
@@ -132,7 +132,7 @@ void Screen::Squeeze() {
   size_t folded = 0;
   for (; lines + (folded != 0 ? 1 : 0) > kRows && folded + 1 < notes_.size(); ++folded) {
     const auto [start, end] = notes_[notes_.size() - 1 - folded];
-    lines -= std::ranges::count(std::string_view(text_).substr(start, end - start), '\n');
+    lines -= std::ranges::count(text_.substr(start, end - start), '\n');
     cuts[start] = end;
   }
   for (const auto& [start, end] : cuts) {

@@ -43,7 +43,7 @@ bool SeesAllOfGc(const Facts& facts, const CpuUse& use) {
 std::string DescribeBurden(const Facts& facts, const Spans& spans, const CpuUse* use) {
   const uint64_t length_ns = facts.range.length_ns();
   const bool pauses = spans.pause_ns >= 100 * kMsNs && Reaches(spans.pause_ns, length_ns, 10);
-  const std::string cpu =
+  std::string cpu =
       use != nullptr && Reaches(use->gc, use->total, pauses ? 5 : 15)
           ? fmt::format("takes {}{} of the CPU", SeesAllOfGc(facts, *use) ? "" : "at least ",
                         Share(use->gc, use->total))

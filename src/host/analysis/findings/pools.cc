@@ -67,6 +67,15 @@ struct Pool {
   std::set<uint32_t> threads;
   std::vector<Times> slices;
   std::vector<const TimedEvent*> waits;
+
+  void Add(const Slices& steps, const TimedEvent& event, uint64_t Times::*sum) {
+    const uint64_t end_ns = event.time_ns + event.duration_ns;
+    for (size_t slice = steps.At(event.time_ns); slice <= steps.At(end_ns); ++slice) {
+      const TimeRange span = steps.Span(slice, slice);
+      const uint64_t from_ns = std::max(span.from_ns, event.time_ns);
+      slices[slice].*sum += std::max(std::min(span.to_ns, end_ns), from_ns) - from_ns;
+    }
+  }
 };
 
 std::vector<Pool> SurveyPools(const recording::Recording& recording, const Slices& slices) {
@@ -95,15 +104,10 @@ std::vector<Pool> SurveyPools(const recording::Recording& recording, const Slice
     const bool free = idle_stacks.IsIdle(event) || roles[event.stack] == Role::kConsumer;
     const bool runs = WantsCpu(StateOf(recording, event));
     if (!free && !runs) pool.waits.push_back(&event);
-    const uint64_t end_ns = event.time_ns + event.duration_ns;
-    for (size_t slice = slices.At(event.time_ns); slice <= slices.At(end_ns); ++slice) {
-      const TimeRange span = slices.Span(slice, slice);
-      const uint64_t from_ns = std::max(span.from_ns, event.time_ns);
-      Pool::Times& times = pool.slices[slice];
-      (free   ? times.free_ns
-       : runs ? times.running_ns
-              : times.stuck_ns) += std::max(std::min(span.to_ns, end_ns), from_ns) - from_ns;
-    }
+    pool.Add(slices, event,
+             free   ? &Pool::Times::free_ns
+             : runs ? &Pool::Times::running_ns
+                    : &Pool::Times::stuck_ns);
   }
   return pools;
 }

@@ -2,6 +2,7 @@
 
 // Each rule adds what it finds. docs/findings.md states their thresholds.
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -69,5 +70,12 @@ void FindHotWait(const Facts& facts, Findings& found);
 void FindStarvation(const Facts& facts, Findings& found);
 // storms.cc
 void FindExceptionStorm(const Facts& facts, Findings& found);
+
+// What stops a program, what slows all of it, and then where its time goes. A rule may stay silent
+// for what an earlier one found.
+inline constexpr std::array kRules = {
+    FindDeadlock,     FindOutOfMemory, FindLeak,           FindThrottling, FindGc,
+    FindContention,   FindStarvation,  FindExceptionStorm, FindWarmUp,     FindHotCode,
+    FindCoreShortage, FindHotWait,     FindIdleCpu,        FindAllocator,  FindTooFewSamples};
 
 }  // namespace hotwick::analysis::findings
