@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 #include "cli/export_formats.h"
+#include "cli/progress.h"
 #include "cli/selection.h"
 #include "host/analysis/lines.h"
 #include "host/analysis/live.h"
@@ -74,8 +75,13 @@ class ExportCommand final : public Command {
     if (job.main_event == Event::kLive && !analysis::HasCollection(*recording)) {
       Tell("warning: no collection ran, so nothing is known to be live; record for longer");
     }
-    if (format_->has_lines && !selection_.lines()) analysis::MergeLines(*recording);
+    if (format_->has_lines && !format_->always_lines && !selection_.lines()) {
+      analysis::MergeLines(*recording);
+    }
     if (!format_->has_lines && selection_.lines()) analysis::AppendLines(*recording);
+    // What reads a pipe may well write to the same terminal.
+    output->IsRegularFile() ? ShowProgress("writing " + (to_stdout() ? "to stdout" : path_))
+                            : EndProgress();
     if (const Status made = format_->write(job, *output); !made) return ReportFailure(made.error());
     if (const Status written = output->Finish(); !written) {
       return written.error().error_number == EPIPE ? kExitDone : ReportFailure(written.error());

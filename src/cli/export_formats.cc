@@ -4,6 +4,7 @@
 
 #include "host/export/chrome.h"
 #include "host/export/html.h"
+#include "host/export/jfr.h"
 #include "host/export/jsonl.h"
 #include "host/export/pprof.h"
 #include "host/export/speedscope.h"
@@ -34,6 +35,12 @@ Status Jsonl(const ExportJob& job, Output& output) {
 Status Pprof(const ExportJob& job, Output& output) {
   exports::WritePprof(job.recording, job.main_event, output);
   return {};
+}
+
+Status CheckJfr(const ExportJob& job) { return exports::CheckJfrEvents(job.events); }
+
+Status Jfr(const ExportJob& job, Output& output) {
+  return exports::WriteJfr(job.recording, job.filter, job.events, output);
 }
 
 Status Speedscope(const ExportJob& job, Output& output) {
@@ -69,6 +76,14 @@ std::span<const ExportFormat> ExportFormats() {
        .holds = Holds::kOneEventOrHeap,
        .has_lines = true,
        .write = Pprof},
+      {.name = "jfr",
+       .extensions = {".jfr"},
+       .binary_example = "profile.jfr",
+       .holds = Holds::kAllEvents,
+       .has_lines = true,
+       .always_lines = true,
+       .check = CheckJfr,
+       .write = Jfr},
       {.name = "speedscope", .extensions = {".speedscope.json"}, .write = Speedscope},
       {.name = "chrome", .extensions = {".trace.json"}, .check = CheckChrome, .write = Chrome},
   };

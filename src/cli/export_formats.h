@@ -37,6 +37,7 @@ struct ExportFormat {
   Holds holds = Holds::kOneEvent;
   // Whether it has a field for a frame's line. Otherwise the line becomes part of the name.
   bool has_lines = false;
+  bool always_lines = false;  // Without --lines too.
   // If there is one, it may refuse a recording before the output is opened.
   Status (*check)(const ExportJob& job) = nullptr;
   // The caller finishes `output`, which tells of a failure to write.

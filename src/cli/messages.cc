@@ -1,12 +1,14 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/progress.h"
 #include "host/os/file.h"
 #include "host/os/text.h"
 
 namespace hotwick::cli {
 
 void Tell(std::string_view message) {
+  const std::unique_lock hidden = HideProgress();
   // One write, so that a launched program's output cannot split the line. A failure has no place
   // left to be told.
   (void)os::WriteAll(STDERR_FILENO, "hotwick: " + os::TerminalSafe(message) + "\n", "stderr");
@@ -23,6 +25,7 @@ int ReportUsage(std::string_view message) {
 }
 
 int PrintResult(std::string_view text) {
+  EndProgress();
   const Status written = os::WriteAll(STDOUT_FILENO, text, "to stdout");
   // A reader that has seen enough, such as `head`, is no failure.
   if (written || written.error().error_number == EPIPE) return kExitDone;

@@ -5,6 +5,7 @@
 
 #include "cli/events.h"
 #include "cli/native_lines.h"
+#include "cli/progress.h"
 #include "cli/units.h"
 #include "host/import/import.h"
 #include "host/recording/untimed.h"
@@ -101,8 +102,10 @@ analysis::Filter Selection::MakeFilter() const {
 }
 
 Result<recording::Recording> Selection::Load(bool follow_holders) const {
+  ShowProgress("reading " + path_);
   Result<recording::Recording> recording = imports::ReadProfile(path_);
   if (!recording) return recording;
+  ShowProgress("analysing");
   if (recording->integrity != recording::Integrity::kComplete) {
     Tell(fmt::format("warning: {}; using the part that could be read", recording->problem));
   }

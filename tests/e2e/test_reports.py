@@ -157,7 +157,7 @@ def test_a_cut_or_damaged_file_gives_its_good_part(hotwick, tmp_path):
 @pytest.mark.parametrize("content, cause", [
     (None, "No such file"),
     (b"", "is empty"),
-    (b"FLR\0 and so on", "not a hotwick recording"),
+    (b"\x7fELF\0 and so on", "not a hotwick recording"),
     (KNOWN.read_bytes()[:100], "no whole block"),
     (KNOWN.read_bytes()[:8] + b"\2\0\0\0", "version 2"),
 ], ids=["missing", "empty", "foreign", "cut", "newer"])

@@ -25,6 +25,7 @@ constexpr auto kWaitsForWork = std::to_array<std::string_view>({
     ".ProcessHandleImpl.waitForProcessExit0",
     ".UNIXProcess.waitForProcessExit",
     ".AbstractWatchService.take",
+    ".PlatformRecorder.takeNap",
     "java.net.ServerSocket.accept",
     ".ServerSocketChannelImpl.accept",
     ".EPollPort$EventHandlerTask.poll",

@@ -9,6 +9,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "host/os/progress.h"
+
 namespace hotwick::exports {
 namespace {
 
@@ -98,6 +100,7 @@ void Output::Append(std::string_view bytes) {
 
 void Output::Drain() {
   if (status_) status_ = os::WriteAll(file_.get(), buffer_, name_);
+  os::AddProgress(buffer_.size());
   buffer_.clear();
 }
 
@@ -117,6 +120,11 @@ Status Output::Finish() {
   }
   temporary_.clear();
   return {};
+}
+
+bool Output::IsRegularFile() const {
+  struct stat status {};
+  return fstat(file_.get(), &status) == 0 && S_ISREG(status.st_mode);
 }
 
 bool Output::IsTerminal() const { return isatty(file_.get()) != 0; }

@@ -24,6 +24,7 @@ class Output {
   Status Finish();
 
   bool failed() const { return !status_; }
+  bool IsRegularFile() const;
   bool IsTerminal() const;
 
  private:

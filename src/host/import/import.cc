@@ -4,6 +4,7 @@
 
 #include "host/import/collapsed.h"
 #include "host/import/gunzip.h"
+#include "host/import/jfr.h"
 #include "host/import/nettrace/nettrace.h"
 #include "host/import/pprof/pprof.h"
 #include "host/recording/file_bytes.h"
@@ -37,6 +38,7 @@ struct Format {
 // Those that have a signature come first.
 constexpr auto kFormats = std::to_array<Format>({
     {"a .wick file made by 'hotwick record'", BeginsAsWick, ParseWick},
+    {"a JFR recording", BeginsAsJfr, ParseJfr},
     {"a .nettrace", BeginsAsNettrace, ParseNettrace},
     {"pprof", BeginsAsPprof, ParsePprof},
     {"collapsed text", BeginsAsCollapsed, ParseCollapsed},
@@ -93,6 +95,7 @@ Result<Recording> ParseProfile(std::string_view bytes, const std::string& name) 
 }
 
 Result<Recording> ReadProfile(const std::string& path) {
+  if (auto flight = ReadIfJfr(path)) return std::move(*flight);
   const Result<std::string> bytes =
       recording::ReadFileBytes(path, kHeadSize, [&](std::string_view head) {
         const Result<const Format*> format = FindFormat(head, path);

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "host/os/file.h"
+#include "host/os/progress.h"
 
 namespace hotwick::recording {
 namespace {
@@ -21,6 +22,7 @@ Status ReadUpTo(int fd, const std::string& path, size_t size, std::string& bytes
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) return FailErrno("cannot read {}", path);
     bytes.append(chunk, 0, count);
+    os::AddProgress(count);
   }
   return {};
 }

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "host/os/progress.h"
 #include "host/recording/blocks.h"
 #include "host/recording/event_records.h"
 #include "host/recording/fields.h"
@@ -206,6 +207,7 @@ Result<Recording> ParseRecording(std::string_view bytes, const std::string& name
   for (size_t damages = 0; !builder.complete() && !builder.full();) {
     const std::optional<Block> block = blocks.Next();
     if (!block) break;
+    os::SetProgress(block->offset, bytes.size());
     try {
       builder.AddBlock(*block, std::exchange(damages, blocks.damages()) != blocks.damages());
     } catch (const protozero::exception&) {
