@@ -11,7 +11,7 @@ readonly OLDEST_NODE=18
 
 readonly BUILD_PACKAGES=(
   g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev libzstd-dev zlib1g-dev
-  libprotozero-dev nlohmann-json3-dev libelf-dev libdw-dev libiberty-dev
+  libprotozero-dev nlohmann-json3-dev libelf-dev libdw-dev libiberty-dev libsqlite3-dev
 )
 readonly UNIT_TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev)
 
@@ -143,6 +143,24 @@ need_web_packages() {
   need_node
   [[ web/node_modules/.package-lock.json -nt web/package-lock.json ]] ||
     (cd web && npm ci --no-audit --no-fund --loglevel=error)
+}
+
+# Other people's readers of our exports. tests/testbed/readers.py runs them.
+need_readers() {
+  local otlp=1.45.1 node=24 folder=$CACHE/readers
+  need_packages sqlite3 jq python3-jsonschema
+  has go || need_packages golang-go
+  if ! compgen -G "$folder/conda-meta/opentelemetry-proto-$otlp-*" >/dev/null ||
+    ! compgen -G "$folder/conda-meta/nodejs-$node.*" >/dev/null; then
+    rm -rf "$folder"
+    if ! conda_install "$folder" "opentelemetry-proto=$otlp" "nodejs=$node"; then
+      say "The tests of OTLP and of the Firefox Profiler will fail: their readers come from" \
+        "conda-forge, through micromamba or conda."
+      return 1
+    fi
+  fi
+  [[ tests/readers/node_modules/.package-lock.json -nt tests/readers/package-lock.json ]] ||
+    (cd tests/readers && PATH=$folder/bin:$PATH npm ci --no-audit --no-fund --loglevel=error)
 }
 
 # configure PRESET ON|OFF [CMAKE_OPTION...], where the second word is for the unit tests.

@@ -9,6 +9,7 @@
 #include "cli/selection.h"
 #include "host/analysis/lines.h"
 #include "host/analysis/live.h"
+#include "host/export/chrome.h"
 #include "host/os/text.h"
 
 namespace hotwick::cli {
@@ -32,14 +33,17 @@ bool IsSameFile(const std::string& first_path, const std::string& second_path) {
 class ExportCommand final : public Command {
  public:
   CommandHelp Help() const override {
-    return {"export",
-            "Convert a recording to a flame graph page, or for other tools",
-            {"hotwick export hotwick.wick -o profile.html",
-             "hotwick export hotwick.wick -f collapsed --threads > stacks.txt",
-             "hotwick export hotwick.wick -f jsonl --from 10s --to 20s | jq .thread",
-             "hotwick export hotwick.wick -f pprof -o cpu.pb.gz",
-             "hotwick export hotwick.wick -e lock-holders -f collapsed",
-             "hotwick export hotwick.wick -e alloc -o heap.pb.gz"}};
+    return {
+        "export",
+        "Convert a recording to a flame graph page, or for other tools",
+        {"hotwick export hotwick.wick -o profile.html",
+         "hotwick export hotwick.wick -f collapsed --threads > stacks.txt",
+         "hotwick export hotwick.wick -f jsonl --from 10s --to 20s | jq .thread",
+         "hotwick export hotwick.wick -f pprof -o cpu.pb.gz",
+         "hotwick export hotwick.wick -o profile.db && sqlite3 profile.db 'SELECT * FROM totals'",
+         "hotwick export hotwick.wick -e wall,runtime -o app.trace.json",
+         "hotwick export hotwick.wick -e lock-holders -f collapsed",
+         "hotwick export hotwick.wick -e alloc -o heap.pb.gz"}};
   }
 
   void Declare(Options& options) override {
@@ -58,8 +62,9 @@ class ExportCommand final : public Command {
     if (const Status usage = Check(); !usage) return ReportUsage(usage.error().message);
     Result<recording::Recording> recording = selection_.Load();
     if (!recording) return ReportFailure(recording.error());
-    const ExportJob job{*recording, selection_.MakeFilter(), selection_.Events(),
-                        MainEvent(*recording), roots_};
+    const ExportJob job{
+        *recording, path_, selection_.MakeFilter(), selection_.Events(), MainEvent(*recording),
+        roots_};
     if (job.main_event == Event::kRuntime && holds_only_stacks()) {
       return ReportFailure(RefuseRuntime());
     }
@@ -92,7 +97,9 @@ class ExportCommand final : public Command {
  private:
   bool to_stdout() const { return path_ == "-"; }
 
-  bool holds_only_stacks() const { return format_->holds != Holds::kAllEvents; }
+  bool holds_only_stacks() const {
+    return format_->holds != Holds::kAllEvents && format_->holds != Holds::kOneEventAndTimeline;
+  }
 
   Error RefuseRuntime() const {
     return Fail("{} holds stacks, and the runtime's timeline has none: use -f jsonl or -f html",
@@ -118,7 +125,14 @@ class ExportCommand final : public Command {
       return Fail("{} holds {}: export each with its own -e", format_->name,
                   events.back() <= Event::kLive ? "the CPU or the heap" : "one kind of event");
     }
-    if (events == std::vector{Event::kRuntime} && holds_only_stacks()) return RefuseRuntime();
+    if (format_->holds == Holds::kOneEventAndTimeline &&
+        std::ranges::count(events, false, exports::IsOfTimeline) > 1) {
+      return Fail(
+          "{} holds one kind of event beside locks, exceptions and runtime: give -e only one",
+          format_->name);
+    }
+    if (std::ranges::count(events, Event::kRuntime) != 0 && holds_only_stacks())
+      return RefuseRuntime();
     if (json_ && to_stdout()) return Fail("--json needs -o OUT; for events as JSON, use -f jsonl");
     if (IsSameFile(selection_.path(), to_stdout() ? "/dev/stdout" : path_)) {
       return Fail("the output is the recording {} itself: choose another -o", selection_.path());

@@ -1,15 +1,18 @@
 #include "cli/export_formats.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
+#include <cstdlib>
 
 #include "host/export/chrome.h"
 #include "host/export/html.h"
 #include "host/export/jfr.h"
 #include "host/export/jsonl.h"
+#include "host/export/otlp.h"
 #include "host/export/pprof.h"
 #include "host/export/speedscope.h"
-#include "host/export/thread_samples.h"
-#include "host/recording/untimed.h"
+#include "host/export/sqlite.h"
 
 namespace hotwick::cli {
 namespace {
@@ -50,17 +53,41 @@ Status Speedscope(const ExportJob& job, Output& output) {
 }
 
 Status CheckChrome(const ExportJob& job) {
-  if (recording::HasTimes(job.recording) &&
-      exports::NsPerWeight(job.recording, job.main_event) != 0) {
-    return {};
-  }
-  return Fail("chrome draws times, and these samples have none: use -f speedscope");
+  const auto content = exports::ChooseTraceContent(job.recording, job.events);
+  return content ? Status() : content.error();
 }
 
 Status Chrome(const ExportJob& job, Output& output) {
-  analysis::Project(job.main_event, job.recording);
-  exports::WriteChromeTrace(job.recording, job.main_event, output);
+  const auto content = exports::ChooseTraceContent(job.recording, job.events);
+  if (!content) return content.error();
+  if (const auto chart = content->chart) analysis::Project(*chart, job.recording);
+  exports::WriteChromeTrace(job.recording, *content, output);
   return {};
+}
+
+Status Otlp(const ExportJob& job, Output& output) {
+  exports::OtlpOptions options{job.events, job.filter};
+  if (const char* name = std::getenv("OTEL_SERVICE_NAME")) options.resource["service.name"] = name;
+  const Result<std::string> data = exports::EncodeOtlp(job.recording, options);
+  if (!data) return data.error();
+  output.Append(*data);
+  return {};
+}
+
+// SQLite would apply an old database's log to the new one, and so ruin it.
+Status CheckSqlite(const ExportJob& job) {
+  for (const std::string_view ending : {"-wal", "-journal"}) {
+    const std::string log = fmt::format("{}{}", job.path, ending);
+    struct stat file {};
+    if (job.path == "-" || stat(log.c_str(), &file) != 0 || file.st_size == 0) continue;
+    return Fail("{} is in use, or was not closed: close it, remove {}, or choose another -o",
+                job.path, log);
+  }
+  return {};
+}
+
+Status Sqlite(const ExportJob& job, Output& output) {
+  return exports::WriteSqlite(job.recording, output, job.events, job.filter);
 }
 
 }  // namespace
@@ -85,7 +112,25 @@ std::span<const ExportFormat> ExportFormats() {
        .check = CheckJfr,
        .write = Jfr},
       {.name = "speedscope", .extensions = {".speedscope.json"}, .write = Speedscope},
-      {.name = "chrome", .extensions = {".trace.json"}, .check = CheckChrome, .write = Chrome},
+      {.name = "chrome",
+       .extensions = {".trace.json"},
+       .holds = Holds::kOneEventAndTimeline,
+       .check = CheckChrome,
+       .write = Chrome},
+      {.name = "otlp",
+       .extensions = {".otlp", ".otlp.pb"},
+       .binary_example = "profile.otlp",
+       .holds = Holds::kAllStacks,
+       .has_lines = true,
+       .write = Otlp},
+      {.name = "sqlite",
+       .extensions = {".sqlite", ".db"},
+       .binary_example = "profile.db",
+       .holds = Holds::kAllEvents,
+       .has_lines = true,
+       .always_lines = true,
+       .check = CheckSqlite,
+       .write = Sqlite},
   };
   return kFormats;
 }

@@ -17,6 +17,7 @@ namespace hotwick::cli {
 // What a format's writer is given.
 struct ExportJob {
   recording::Recording& recording;
+  std::string_view path;                // Of the output; "-" for stdout.
   analysis::Filter filter;              // That the recording went through.
   std::vector<analysis::Event> events;  // Those that -e names; none without it.
   analysis::Event main_event;           // The one that a format with only one shows.
@@ -24,8 +25,10 @@ struct ExportJob {
 };
 
 enum class Holds : uint8_t {
-  kOneEvent,        // The stacks of one event.
-  kOneEventOrHeap,  // The same, but alloc and live go together.
+  kOneEvent,             // The stacks of one event.
+  kOneEventOrHeap,       // The same, but alloc and live go together.
+  kOneEventAndTimeline,  // The same, beside locks, exceptions and the runtime.
+  kAllStacks,            // Every event but the runtime.
   kAllEvents,
 };
 

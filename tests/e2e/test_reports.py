@@ -15,7 +15,7 @@ from testbed.process import run
 from testbed.profile import Profile
 
 KNOWN = REPOSITORY / "tests" / "recordings" / "version-1.wick"
-FORMATS = ["html", "collapsed", "jsonl", "pprof", "speedscope", "chrome"]
+FORMATS = ["html", "collapsed", "jsonl", "pprof", "speedscope", "chrome", "otlp", "sqlite"]
 
 
 def events_of(profile, *options):

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "host/analysis/call_tree.h"
+#include "host/export/spellings.h"
 #include "host/export/totals.h"
 #include "host/os/text.h"
 
@@ -14,7 +15,7 @@ namespace {
 
 // With its separator. The format has no way to quote one.
 std::string Spell(std::string_view name) {
-  std::string text = os::TerminalSafe(name.empty() ? recording::kUnknownFrame : name);
+  std::string text = os::TerminalSafe(NameOrUnknown(name));
   std::replace(text.begin(), text.end(), ';', ':');
   return text + ';';
 }
@@ -24,8 +25,7 @@ std::string SpellRoots(const recording::Recording& recording, const recording::T
   std::string text;
   if (roots.processes) {
     const recording::Process& process = recording.processes[thread.process];
-    const std::string& program = process.command.empty() ? process.runtime : process.command[0];
-    text += Spell(fmt::format("{} (pid {})", program.substr(program.rfind('/') + 1), process.pid));
+    text += Spell(fmt::format("{} (pid {})", ProgramOf(process), process.pid));
   }
   if (roots.threads) text += Spell(fmt::format("{} (tid {})", thread.name, thread.tid));
   return text;

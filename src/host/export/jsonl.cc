@@ -1,12 +1,12 @@
 #include "host/export/jsonl.h"
 
 #include <algorithm>
-#include <array>
 #include <string>
 #include <vector>
 
 #include "host/analysis/live.h"
 #include "host/analysis/probes.h"
+#include "host/export/spellings.h"
 #include "host/os/text.h"
 #include "host/recording/probe_events.h"
 
@@ -73,12 +73,10 @@ class LineWriter {
   }
 
   void Write(const recording::Allocation& allocation, uint64_t live_bytes) {
-    constexpr auto kFates =
-        std::to_array<std::string_view>({"not_followed", "alive", "freed", "thinned"});
     const recording::StackNode& leaf = recording_.stacks[allocation.stack];
     Start("alloc", allocation);
     line_ += fmt::format(R"(,"name":{},"size":{},"fate":"{}")", names_[leaf.frame], allocation.size,
-                         kFates.at(static_cast<size_t>(allocation.fate)));
+                         NameOf(allocation.fate));
     if (allocation.fate != recording::Fate::kNotFollowed) {
       line_ += fmt::format(R"(,"survived":{},"live_bytes":{})", allocation.survived, live_bytes);
     }

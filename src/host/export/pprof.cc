@@ -15,6 +15,7 @@
 #include "host/analysis/memory.h"
 #include "host/analysis/waits.h"
 #include "host/export/gzip.h"
+#include "host/export/spellings.h"
 #include "host/export/totals.h"
 #include "host/os/text.h"
 #include "host/recording/fields.h"
@@ -55,10 +56,6 @@ std::string Numbers(std::initializer_list<uint64_t> values) {
   uint32_t tag = 0;
   for (const uint64_t value : values) PutNumber(message, ++tag, value);
   return message;
-}
-
-uint64_t AddressOf(const recording::Frame& frame) {
-  return frame.instruction != 0 ? frame.instruction : frame.offset;
 }
 
 // A Profile's fields may come in any order, so each string, function and location is written where
@@ -207,13 +204,6 @@ void EncodeCpu(const recording::Recording& recording, Encoder& encoder) {
   }
 }
 
-std::string SpellPath(const recording::HeapPath* path) {
-  std::string text;
-  if (path == nullptr) return text;
-  for (const auto& step : path->steps) text.append(text.empty() ? "" : " -> ").append(step.name);
-  return os::TerminalSafe(text);
-}
-
 void EncodeHeap(const recording::Recording& recording, analysis::Event event, Encoder& encoder) {
   encoder.SetSampleTypes({{"alloc_objects", "count"},
                           {"alloc_space", "bytes"},
@@ -243,7 +233,7 @@ void EncodeHeap(const recording::Recording& recording, analysis::Event event, En
     encoder.AddSample(stack, thread,
                       {sums.allocated.whole_objects(), sums.allocated.bytes,
                        sums.live.whole_objects(), sums.live.bytes},
-                      "path", SpellPath(path));
+                      "path", os::TerminalSafe(SpellPath(path)));
   }
 }
 
