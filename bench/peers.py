@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from profilers import AsyncProfiler, DotnetTrace, FlightRecorder, Hotwick, Profiler
-from testbed.paths import CACHE
+from testbed import dotnet_trace
 from testbed.process import run
 from testbed.runtimes import Dotnet, Jvm, Runtime
 
@@ -40,17 +40,9 @@ def jvm_contest(jvm: Jvm, asprof: Path | None) -> Contest:
     return contest
 
 
-def _dotnet_trace_library(dotnet: Dotnet) -> Path | None:
-    folder = CACHE / "dotnet-trace"
-    if not (folder / "dotnet-trace").exists():
-        run([dotnet.host, "tool", "install", "dotnet-trace", "--tool-path", folder], check=False,
-            env={"DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_GENERATE_ASPNET_CERTIFICATE": "0"})
-    return next(folder.rglob("dotnet-trace.dll"), None)
-
-
 def dotnet_contest(dotnet: Dotnet) -> Contest:
     contest = Contest(dotnet)
-    if library := _dotnet_trace_library(dotnet):
+    if library := dotnet_trace.library(dotnet):
         contest.profilers.append(DotnetTrace(dotnet, library))
         version = run([dotnet.host, library, "--version"]).stdout.partition("+")[0].strip()
         contest.notes.append(f"dotnet-trace {version}")

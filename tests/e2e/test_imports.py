@@ -1,5 +1,6 @@
 """Other profilers' files, read by `report`, `export` and `diff`."""
 
+import gzip
 import json
 
 import pytest
@@ -72,3 +73,24 @@ def test_counts_that_cannot_be_added_up_are_refused(hotwick, tmp_path):
     (tmp_path / "a.txt").write_text(f"{TEXT}main {2 ** 63}\n")
     ran = hotwick.run("report", "a.txt", check=False)
     assert ran.returncode == 1 and "over a limit at byte 78" in ran.stderr
+
+
+def test_any_format_may_be_gzipped_in_several_members(hotwick, tmp_path):
+    (tmp_path / "a").write_bytes(b"".join(gzip.compress(line.encode())
+                                          for line in TEXT.splitlines(keepends=True)))
+    assert lines_of(hotwick, "a") == (sorted(TEXT.splitlines()), "")
+    (tmp_path / "a").write_bytes(gzip.compress(KNOWN.read_bytes()))
+    assert lines_of(hotwick, "a") == lines_of(hotwick, KNOWN)
+
+
+@pytest.mark.parametrize("content, cause", [
+    (b"<html>", ".nettrace, pprof or collapsed text"),
+    (gzip.compress(bytes(1 << 21)) * 4000, ".nettrace, pprof or collapsed text"),
+    (gzip.compress(b"a 1\n" * (1 << 20)) * 257, "unpacks to over the limit of 1 GB"),
+    (gzip.compress(TEXT.encode())[:11], "cut short at byte 11 of its gzip stream"),
+    (b"Nettrace\0\0\0\0\7" + bytes(40), "version 7 of the nettrace format"),
+], ids=["foreign", "zeros", "bomb", "cut", "newer"])
+def test_what_cannot_be_read_is_refused_with_its_cause(hotwick, tmp_path, content, cause):
+    (tmp_path / "a").write_bytes(content)
+    ran = hotwick.run("report", "a", check=False)
+    assert ran.returncode == 1 and cause in ran.stderr

@@ -12,7 +12,7 @@ if(HOTWICK_FUZZ)
   list(FILTER heap EXCLUDE REGEX "_test\\.cc$")
   file(GLOB_RECURSE rewriters CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/rewrite/*.cc")
   list(FILTER rewriters EXCLUDE REGEX "_test\\.cc$")
-  file(GLOB imports CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/host/import/*.cc")
+  file(GLOB_RECURSE imports CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/host/import/*.cc")
   list(FILTER imports EXCLUDE REGEX "(_test|/import)\\.cc$")
   set(readers
     agent/coreclr/debug_info agent/coreclr/il_calls agent/coreclr/metadata_tables
@@ -23,7 +23,8 @@ if(HOTWICK_FUZZ)
     agent/probe/evaluator agent/probe/members agent/probe/operators agent/probe/patterns
     agent/probe/strings agent/probe/value_writer host/os/text host/recording/event_records
     host/probe/arguments
-    host/probe/expression host/probe/lexer host/probe/value host/symbols/bundle wire/java_names)
+    host/probe/expression host/probe/lexer host/probe/value host/symbols/bundle wire/dotnet_names
+    wire/java_names)
   list(TRANSFORM readers REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.cc")
   find_package(ZLIB REQUIRED)
   add_executable(fuzz ${unwinders} ${heap} ${rewriters} ${imports} ${readers})

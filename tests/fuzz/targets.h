@@ -40,6 +40,10 @@ extern const Target kHeapStream;
 extern const Target kHeapGraph;
 extern const Target kCoreclrHeap;
 extern const Target kCollapsed;
+extern const Target kNettrace4;
+extern const Target kNettrace6;
+extern const Target kPprof;
+extern const Target kGzip;
 extern const Target kExpression;
 extern const Target kProbeWire;
 

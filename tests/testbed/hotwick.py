@@ -21,6 +21,15 @@ class Hotwick:
             env: Mapping[str, str] | None = None) -> Process:
         return run([self.path, *arguments], stdin=stdin, check=check, env=env, cwd=self._folder)
 
+    def export_all(self, path: Argument, but: Sequence[str] = ()) -> None:
+        """Exports to each format that the CLI lists. Each must succeed and write something."""
+        refusal = self.run("export", path, "-f", "none", check=False).stderr
+        forms = set(refusal.partition(" one of ")[2].partition(";")[0].split(", ")) - set(but)
+        assert {"html", "pprof"} <= forms, refusal
+        for form in forms:
+            self.run("export", path, "-f", form, "-o", f"exported-{form}")
+            assert (self._folder / f"exported-{form}").stat().st_size > 0
+
     def launch(self, command: Sequence[Argument], *options: Argument, stdin: str = "",
                env: Mapping[str, str] | None = None) -> Profile:
         """Records a command, which must exit with 0."""

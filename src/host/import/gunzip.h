@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -16,7 +17,10 @@ struct Unpacked {
 
 bool BeginsAsGzip(std::string_view head);
 
-// Unpacks all members, but stops once it has more than `limit` bytes.
-Unpacked Gunzip(std::string_view packed, size_t limit);
+// Stops once it has more than `size` bytes.
+Unpacked GunzipStart(std::string_view packed, size_t size);
+
+// All members. Empty if they have more than `limit` bytes.
+std::optional<Unpacked> Gunzip(std::string_view packed, size_t limit);
 
 }  // namespace hotwick::imports

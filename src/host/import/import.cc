@@ -54,7 +54,7 @@ Result<const Format*> FindFormat(std::string_view bytes, const std::string& name
   std::string_view head = bytes.substr(0, kHeadSize);
   Unpacked unpacked;
   if (BeginsAsGzip(head)) {
-    unpacked = Gunzip(head, kHeadSize);
+    unpacked = GunzipStart(head, kHeadSize);
     head = unpacked.bytes;
   }
   // That the head ends within the stream is no fault of the file.
@@ -72,16 +72,16 @@ Result<const Format*> FindFormat(std::string_view bytes, const std::string& name
 
 Result<Recording> ParseGzipped(const Format& format, std::string_view bytes,
                                const std::string& name) {
-  const Unpacked unpacked = Gunzip(bytes, kMaxUnpackedSize);
-  if (unpacked.bytes.size() > kMaxUnpackedSize) {
+  const std::optional<Unpacked> unpacked = Gunzip(bytes, kMaxUnpackedSize);
+  if (!unpacked) {
     return Fail("{} unpacks to over the limit of 1 GB: unpack it with gunzip first", name);
   }
-  Result<Recording> recording = format.parse(unpacked.bytes, name);
-  if (unpacked.integrity == Integrity::kComplete) return recording;
+  Result<Recording> recording = format.parse(unpacked->bytes, name);
+  if (unpacked->integrity == Integrity::kComplete) return recording;
   // What is wrong within follows from this.
-  const std::string problem = GzipProblem(unpacked, name);
+  const std::string problem = GzipProblem(*unpacked, name);
   if (!recording) return Fail("{}, and has nothing to read before that: copy it again", problem);
-  recording->integrity = unpacked.integrity;
+  recording->integrity = unpacked->integrity;
   recording->problem = problem;
   return recording;
 }

@@ -104,7 +104,7 @@ class Importer {
     }
     if (outcome.dropped != 0) {
       notes.push_back(fmt::format(
-          "{} events are missing from the trace, so counts may be too low. If it is not damaged, "
+          "At least {} events are missing, so counts may be too low. If it is not damaged, "
           "its buffer was full: raise dotnet-trace's --buffersize, or DOTNET_EventPipeCircularMB.",
           outcome.dropped));
     }

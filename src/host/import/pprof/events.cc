@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace hotwick::imports::pprof {
 namespace {
@@ -30,17 +31,15 @@ void Split(uint64_t total, double pieces, const Add& add) {
     add(total / count + (piece < total % count ? 1 : 0));
 }
 
-// The period is the CPU's, and may be absent, or be longer than the time between samples was.
+// Where the times are no multiples of the period, or of anything else, it is a sample's mean.
 uint64_t IntervalOf(std::span<const Sum> sums, const Columns& columns) {
   constexpr uint64_t kLongestNs = UINT32_MAX;
   if (!columns.cpu_ns && !columns.wall_ns) return 0;
+  uint64_t divisor_ns = 0;
+  for (const Sum& sum : sums) divisor_ns = std::gcd(std::gcd(sum.cpu_ns, sum.wall_ns), divisor_ns);
   const uint64_t period_ns = columns.period_ns;
-  const auto is_whole = [&](const Sum& sum) {
-    return sum.cpu_ns % period_ns == 0 && sum.wall_ns % period_ns == 0;
-  };
-  if (period_ns > 1 && period_ns <= kLongestNs && std::ranges::all_of(sums, is_whole)) {
-    return period_ns;
-  }
+  if (period_ns > 1 && period_ns <= kLongestNs && divisor_ns % period_ns == 0) return period_ns;
+  if (divisor_ns > kFinestIntervalNs && divisor_ns <= kLongestNs) return divisor_ns;
   const double time_ns = TotalOf(sums, columns.cpu_ns ? &Sum::cpu_ns : &Sum::wall_ns);
   const double samples =
       std::max({TotalOf(sums, &Sum::samples), static_cast<double>(sums.size()), 1.0});
