@@ -155,7 +155,9 @@ def test_damage_costs_one_block_and_is_named(trace, hotwick, tmp_path):
     content[offset:offset + 40] = b"\xff" * 40
     (tmp_path / "bad").write_bytes(content)
     assert f"bad is damaged at byte {offset}: " in hotwick.run("report", "bad").stderr
-    assert Profile(tmp_path / "bad").collapsed("-e", "wall").under("Traced.Spin").total() > 1000
+    bad = Profile(tmp_path / "bad")
+    assert bad.collapsed("-e", "wall").total() == trace.collapsed("-e", "wall").total()
+    assert "rundown" not in bad.notes
 
 
 def test_dropped_events_are_counted(dotnet, tmp_path):

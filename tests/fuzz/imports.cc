@@ -60,14 +60,15 @@ std::string SeedNettrace() {
   trace.Add({test::kRuntime, 143, 1, test::MethodAt(0x1000, "A`1+<>c[B`1[C][,]]", "<M>b__0_1")});
   trace.Add(test::ThreadSample(1000, 0x1000));
   trace.Add(test::ThreadSample(3000, 0x1000, /*managed=*/false));
-  // These fields fit each of the events well enough.
+  // These fields fit each of the events. The longer blocks of version 4 leave room for only two.
   const std::string fields = test::Packed(0, 1, 1, 0) + std::string(40, '\0');
   for (const uint32_t id : {9, 8, 1, 2, 7, 81, 91, 80, 10}) {
-    if (!kIs6 || id > 80)
+    if (kIs6 || id > 80)
       trace.Add({test::kRuntime, id, 4000, fields.substr(0, id == 10 ? 56 : 28), stack});
   }
   if (kIs6) test::AddKernelSample(trace, 10);
   trace.AddSequencePoint(2);
+  Check(trace.bytes().size() <= 4096);  // The limit that scripts/fuzz sets.
   return trace.bytes();
 }
 

@@ -16,6 +16,7 @@ class _Row(NamedTuple):
     stack: int
     ticks: int
     payload: bytes
+    sorted_flag: int = 0
 
 
 class _Reader(io.BytesIO):
@@ -61,7 +62,7 @@ def _rows(block: bytes) -> Iterator[_Row]:
         ticks = (ticks + reader.varint()) % 2 ** 64
         reader.read(16 * bin(present & 48).count("1"))
         size = reader.varint() if present & 128 else size
-        yield _Row(kind, sequence, thread, writer, stack, ticks, reader.read(size))
+        yield _Row(kind, sequence, thread, writer, stack, ticks, reader.read(size), present & 64)
 
 
 def _metadata(row: _Row) -> bytes:
@@ -82,7 +83,8 @@ def _events(block: bytes, pid: int, indexes: dict[int, int]) -> bytes:
             threads.append(_sized(b"".join(map(_varint, [indexes[tid], 2, pid, 3, tid]))))
         numbers = [row.type, (row.sequence - last.sequence - 1) % 2 ** 32, indexes[row.writer], 0,
                    indexes[row.thread], row.stack, (row.ticks - last.ticks) % 2 ** 64, 0]
-        events += [bytes([0b10011111]), *map(_varint, numbers), _text(row.payload)]
+        events += [bytes([0b10011111 | row.sorted_flag]), *map(_varint, numbers),
+                   _text(row.payload)]
         last = row
     return _block(_THREADS, b"".join(threads)) + _block(_EVENTS, b"".join(events))
 

@@ -7,6 +7,7 @@
 
 #include "host/import/builder.h"
 #include "host/import/nettrace/names.h"
+#include "host/import/pprof/pprof.h"
 #include "host/import/test_files.h"
 
 namespace hotwick::imports::test {
@@ -210,6 +211,14 @@ TEST(Pprof, WithoutItsStringsItKeepsItsCounts) {
       Read(ProfileSample("\2", 3) + tables.substr(0, tables.find(Message(6, "samples"))));
   EXPECT_EQ(recording.integrity, Integrity::kCut);
   EXPECT_EQ(StacksOf(recording), (Stacks{{"[unknown]", 3}}));
+}
+
+TEST(Pprof, TheFirstStringIsEmptyWhateverTheFileSays) {
+  const std::string bytes =
+      Message(6, "x") + ProfileOf("samples", "count") + ProfileSample("\2", 3);
+  const Result<Recording> recording = ParsePprof(bytes, "a");
+  ASSERT_TRUE(recording);
+  EXPECT_EQ(StacksOf(*recording), (Stacks{{"count+0x2020", 3}}));
 }
 
 TEST(Formats, TextThatBeginsLikeAnotherIsStillText) {

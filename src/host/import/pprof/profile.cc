@@ -96,7 +96,8 @@ std::optional<Field> TakeField(std::string_view& rest) {
 }  // namespace
 
 std::string_view Profile::Text(uint64_t index) const {
-  return index < strings.size() ? strings[index].substr(0, kMaxTextSize) : std::string_view();
+  return index != 0 && index < strings.size() ? strings[index].substr(0, kMaxTextSize)
+                                              : std::string_view();
 }
 
 bool BeginsAsProfile(std::string_view head) {

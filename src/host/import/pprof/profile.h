@@ -65,7 +65,7 @@ struct Profile {
   uint64_t period = 0;
   uint64_t default_type = 0;  // Its name.
 
-  // Empty if the file lacks it. A long one is cut.
+  // Empty for 0, and if the file lacks it. A long one is cut.
   std::string_view Text(uint64_t index) const;
 };
 
