@@ -8,6 +8,7 @@ import re
 import pytest
 
 from testbed.cgroups import cpu_limit
+from testbed.profile import Profile
 
 # A small young generation makes collections frequent, whatever the machine.
 SMALL_HEAP = {"JAVA_TOOL_OPTIONS": "-Xmn8m -XX:+UseSerialGC", "DOTNET_GCgen0size": "400000"}
@@ -84,7 +85,14 @@ def test_a_leak_is_named(sampling_runtime, examine):
     assert warnings_of(profile) == {"leak"}
     leak = findings_of(profile.report)["leak"]
     assert leak["method"] == sampling_runtime.method("Ailing.leak")
-    assert re.search(r"of byte\[\] stays alive, and grows by", leak["claim"])
+    assert re.search(r"may leak: .* of byte\[\] stays alive, and grows by", leak["claim"])
+
+
+def test_a_walk_makes_a_leak_sure_and_names_its_root(sampling_runtime, hotwick, start, tmp_path):
+    target = start(sampling_runtime.workload("Ailing", "leak"), env=SMALL_HEAP)
+    hotwick.run("leaks", "-d", "3s", "-o", tmp_path / "leak.wick", "--pid", target.pid)
+    leak = findings_of(Profile(tmp_path / "leak.wick").report)["leak"]
+    assert re.search(r"^Memory leaks: .* held by static Ailing.KEPT", text_of(leak))
 
 
 def test_a_lock_comes_with_its_holder(runtime, hotwick):

@@ -22,7 +22,7 @@ static class Ailing
 
     static readonly List<byte[]> KEPT = new();
     static readonly Node[] graph = new Node[200_000];
-    static readonly byte[][] cache = new byte[64][];
+    static readonly byte[][] cache = new byte[4][];
     public static long Sink;
     public static object Garbage;
 

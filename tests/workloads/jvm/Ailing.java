@@ -27,7 +27,7 @@ public class Ailing {
 
     static final List<byte[]> KEPT = new ArrayList<>();
     static final Node[] GRAPH = new Node[200_000];
-    static final byte[][] CACHE = new byte[64][];
+    static final byte[][] CACHE = new byte[4][];
     static volatile long sink;
     static volatile Object garbage;
 

@@ -92,14 +92,16 @@ void FindLeak(const Facts& facts, Findings& found) {
       site.trend == Trend::kGrowing
           ? fmt::format("grows by {}/s", rate)
           : fmt::format("grew by {}/s until {}", rate, Offset(facts, site.grew_until_ns));
+  const bool sure = facts.memory->has_paths;
   const std::string others =
       leaks.size() == 1 ? "" : fmt::format(" It is the largest of {} leaks.", leaks.size());
   found.push_back(
       {"leak", true, site.process,
-       fmt::format("Memory leaks: {} of {} stays alive, and {}.", FormatSize(site.leaked_bytes),
-                   ShortType(site.type), growth),
-       fmt::format("Allocated at {}{}.{}", site.place == nullptr ? "the runtime" : Where(site),
-                   DescribeHolder(site), others),
+       fmt::format("Memory {}: {} of {} stays alive, and {}.", sure ? "leaks" : "may leak",
+                   FormatSize(site.leaked_bytes), ShortType(site.type), growth),
+       fmt::format("Allocated at {}{}.{}{}", site.place == nullptr ? "the runtime" : Where(site),
+                   DescribeHolder(site), others,
+                   sure ? "" : " Old garbage can look the same: hotwick leaks tells them apart."),
        LinkTo(Event::kLive, site.place)});
 }
 
