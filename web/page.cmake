@@ -37,3 +37,10 @@ if(HOTWICK_TESTS AND NOT HOTWICK_SANITIZE)
   set_target_properties(write_recording PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/web")
 endif()
+
+if(NOT HOTWICK_SANITIZE)
+  add_executable(page_recording EXCLUDE_FROM_ALL "${PROJECT_SOURCE_DIR}/bench/page_recording.cc")
+  target_link_libraries(page_recording PRIVATE hotwick_host_recording)
+  set_target_properties(page_recording PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/web")
+endif()

@@ -10,6 +10,7 @@
 #include "host/analysis/lines.h"
 #include "host/analysis/live.h"
 #include "host/export/chrome.h"
+#include "host/export/html_sources.h"
 #include "host/os/text.h"
 
 namespace hotwick::cli {
@@ -36,7 +37,7 @@ class ExportCommand final : public Command {
     return {
         "export",
         "Convert a recording to a flame graph page, or for other tools",
-        {"hotwick export hotwick.wick -o profile.html",
+        {"hotwick export hotwick.wick -o profile.html --source src",
          "hotwick export hotwick.wick -f collapsed --threads > stacks.txt",
          "hotwick export hotwick.wick -f jsonl --from 10s --to 20s | jq .thread",
          "hotwick export hotwick.wick -f pprof -o cpu.pb.gz",
@@ -54,17 +55,25 @@ class ExportCommand final : public Command {
     options.AddFlag("--threads", roots_.threads, "In collapsed, start each stack with its thread");
     options.AddFlag("--processes", roots_.processes,
                     "In collapsed, start each stack with its process");
+    options.AddTexts("--source", source_folders_, "DIR",
+                     "In html, show the source files that are in this folder");
     options.AddFlag("--json", json_, "With -o, say on stdout what was written");
   }
 
   int Run() override {
     format_ = format_name_.empty() ? FormatOfExtension(path_) : FormatNamed(format_name_);
     if (const Status usage = Check(); !usage) return ReportUsage(usage.error().message);
+    const auto sources = exports::SourceFolders::List(source_folders_);
+    if (!sources) return ReportFailure(sources.error());
     Result<recording::Recording> recording = selection_.Load();
     if (!recording) return ReportFailure(recording.error());
-    const ExportJob job{
-        *recording, path_, selection_.MakeFilter(), selection_.Events(), MainEvent(*recording),
-        roots_};
+    const ExportJob job{*recording,
+                        path_,
+                        selection_.MakeFilter(),
+                        selection_.Events(),
+                        MainEvent(*recording),
+                        roots_,
+                        source_folders_.empty() ? nullptr : &*sources};
     if (job.main_event == Event::kRuntime && holds_only_stacks()) {
       return ReportFailure(RefuseRuntime());
     }
@@ -115,6 +124,9 @@ class ExportCommand final : public Command {
     if ((roots_.threads || roots_.processes) && format_->name != "collapsed") {
       return Fail("--threads and --processes are for -f collapsed: {} always has both",
                   format_->name);
+    }
+    if (!source_folders_.empty() && format_->name != "html") {
+      return Fail("--source is for -f html: {} holds no source", format_->name);
     }
     const std::vector<Event> events = selection_.Events();
     if (format_->holds == Holds::kOneEvent && events.size() > 1) {
@@ -167,6 +179,7 @@ class ExportCommand final : public Command {
   const ExportFormat* format_ = nullptr;
   std::string path_ = "-";
   exports::CollapsedRoots roots_;
+  std::vector<std::string> source_folders_;
   bool json_ = false;
 };
 

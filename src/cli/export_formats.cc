@@ -20,7 +20,7 @@ namespace {
 using exports::Output;
 
 Status Html(const ExportJob& job, Output& output) {
-  exports::WriteHtml(job.recording, job.filter, output, job.events);
+  exports::WriteHtml(job.recording, {job.filter, job.events, job.sources}, output);
   return {};
 }
 

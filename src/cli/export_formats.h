@@ -8,6 +8,7 @@
 #include "host/analysis/events.h"
 #include "host/analysis/filter.h"
 #include "host/export/collapsed.h"
+#include "host/export/html_options.h"
 #include "host/export/output.h"
 #include "host/os/result.h"
 #include "host/recording/recording.h"
@@ -22,6 +23,7 @@ struct ExportJob {
   std::vector<analysis::Event> events;  // Those that -e names; none without it.
   analysis::Event main_event;           // The one that a format with only one shows.
   exports::CollapsedRoots roots;
+  const exports::SourceFolders* sources = nullptr;  // With --source.
 };
 
 enum class Holds : uint8_t {

@@ -6,6 +6,7 @@
 
 #include "cli/summary.h"
 #include "cli/units.h"
+#include "host/export/html_sources.h"
 #include "host/export/output.h"
 #include "host/os/text.h"
 
@@ -70,12 +71,14 @@ OutputPaths OutputPaths::Named(const std::string& output) {
 Result<recorder::OutputFile> OutputPaths::Reserve() const {
   if (!page.empty()) {
     if (const auto trial = exports::Output::Open(page); !trial) return trial.error();
+    if (const auto listed = exports::SourceFolders::List(source_folders); !listed)
+      return listed.error();
   }
   return recorder::OutputFile::Reserve(recording);
 }
 
 Status OutputPaths::WritePage() const {
-  return page.empty() ? Status{} : ExportPage(recording, page);
+  return page.empty() ? Status{} : ExportPage(recording, page, source_folders);
 }
 
 Result<std::string> OutputPaths::Summarize(bool json) const {
@@ -117,6 +120,12 @@ Result<recorder::HeapSettings> HeapOptions::Settings(const Events& events) const
   return recorder::HeapSettings{.interval_bytes = *bytes, .live = live, .gc_detail = gc_detail_};
 }
 
+OutputPaths RecordOptions::Paths() const {
+  OutputPaths paths = OutputPaths::Named(output_);
+  paths.source_folders = source_folders_;
+  return paths;
+}
+
 void RecordOptions::Declare(Options& options) {
   options.AddText("-e,--event", events_, "EVENTS",
                   "What to record: a comma list of cpu (default), wall, alloc, live, locks (with "
@@ -126,6 +135,8 @@ void RecordOptions::Declare(Options& options) {
   options.AddDuration("-d,--duration", duration_, "Stop recording after this long");
   options.AddText("-o,--output", output_, "FILE",
                   "The recording (default: hotwick.wick); NAME.html writes the page and NAME.wick");
+  options.AddTexts("--source", source_folders_, "DIR",
+                   "With -o NAME.html, show the source files that are in this folder");
   options.AddNumber("--max-depth", max_depth_, 1, wire::kMaxDepth,
                     "The most frames kept of a stack (default: 2048)");
   options.AddChoice("--trigger", trigger_, {"auto", "perf", "timer"},
@@ -160,6 +171,8 @@ Result<recorder::Settings> RecordOptions::Settings() const {
   }
   if (duration_ == 0s) return Fail("--duration must be above 0; leave it out for no limit");
   if (const Status named = OutputPaths::CheckName(output_); !named) return named.error();
+  if (!source_folders_.empty() && Paths().page.empty())
+    return Fail("--source is for the page: add -o NAME.html");
   settings.recompile = recompile_;
   if (trigger_ == "perf") settings.trigger = recorder::TriggerChoice::kPerf;
   if (trigger_ == "timer") settings.trigger = recorder::TriggerChoice::kTimer;

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "cli/command.h"
 #include "cli/events.h"
@@ -34,7 +35,8 @@ class TargetOptions {
 
 struct OutputPaths {
   std::string recording;
-  std::string page;  // Empty when none is wanted.
+  std::string page;                         // Empty when none is wanted.
+  std::vector<std::string> source_folders;  // For the page.
 
   // `output` is the value of -o. The error is one of usage.
   static Status CheckName(const std::string& output);
@@ -73,7 +75,7 @@ class RecordOptions {
 
   // The error is one of usage.
   Result<recorder::Settings> Settings() const;
-  OutputPaths Paths() const { return OutputPaths::Named(output_); }
+  OutputPaths Paths() const;
 
  private:
   std::string events_ = "cpu";
@@ -81,6 +83,7 @@ class RecordOptions {
   std::optional<std::chrono::nanoseconds> duration_;
   std::optional<int64_t> max_depth_;
   std::string output_ = "hotwick.wick";
+  std::vector<std::string> source_folders_;
   std::string trigger_ = "auto";
   bool recompile_ = false;
   HeapOptions heap_{"512k"};

@@ -35,7 +35,10 @@ class StartCommand final : public Command {
     const auto target = target_.Find();
     if (!target) return ReportFailure(target.error());
 
-    const OutputPaths paths{Absolute(record_.Paths().recording), Absolute(record_.Paths().page)};
+    OutputPaths paths{Absolute(record_.Paths().recording), Absolute(record_.Paths().page)};
+    for (const std::string& folder : record_.Paths().source_folders) {
+      paths.source_folders.push_back(Absolute(folder));
+    }
     const Status started = recorder::StartInBackground(
         {.target = target->pid, .recording_path = paths.recording, .page_path = paths.page},
         [&](const std::function<void()>& on_sampling) -> Status {

@@ -3,6 +3,7 @@
 #include "cli/report_json.h"
 #include "cli/report_text.h"
 #include "host/export/html.h"
+#include "host/export/html_sources.h"
 #include "host/recording/reader.h"
 
 namespace hotwick::cli {
@@ -14,12 +15,16 @@ Result<std::string> SummarizeRecording(const std::string& path, bool json) {
   return json ? FormatReportJson(*recording, {}, kJsonRows) : FormatSummary(*recording);
 }
 
-Status ExportPage(const std::string& recording_path, const std::string& html_path) {
+Status ExportPage(const std::string& recording_path, const std::string& html_path,
+                  const std::vector<std::string>& source_folders) {
+  const auto sources = exports::SourceFolders::List(source_folders);
+  if (!sources) return sources.error();
   const Result<recording::Recording> recording = recording::ReadRecording(recording_path);
   if (!recording) return recording.error();
   Result<exports::Output> output = exports::Output::Open(html_path);
   if (!output) return output.error();
-  exports::WriteHtml(*recording, {}, *output);
+  exports::WriteHtml(*recording, {.sources = source_folders.empty() ? nullptr : &*sources},
+                     *output);
   return output->Finish();
 }
 

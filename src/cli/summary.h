@@ -3,6 +3,7 @@
 // What `record` and `stop` do with a finished recording.
 
 #include <string>
+#include <vector>
 
 #include "host/os/result.h"
 
@@ -12,6 +13,7 @@ namespace hotwick::cli {
 // lists cut to ten. Either ends in a newline.
 Result<std::string> SummarizeRecording(const std::string& path, bool json);
 
-Status ExportPage(const std::string& recording_path, const std::string& html_path);
+Status ExportPage(const std::string& recording_path, const std::string& html_path,
+                  const std::vector<std::string>& source_folders);
 
 }  // namespace hotwick::cli

@@ -6,6 +6,9 @@ import { Notice } from "./ui/notice";
 
 function load() {
   const payload: Payload = JSON.parse(document.getElementById("payload")?.textContent ?? "");
+  for (const table of [payload.wall, payload.locks, payload.throws]) {
+    for (const [row, site] of table?.sites.entries() ?? []) site.row = row;
+  }
   const [first] = payload.recording.processes;
   if (first) document.title = `${shortCommand(first.command) || first.label} – hotwick`;
   return <App payload={payload} />;

@@ -8,10 +8,9 @@ namespace hotwick::exports {
 extern const char kPageBeforePayload[];
 extern const char kPageAfterPayload[];
 
-void WriteHtml(const recording::Recording& recording, const analysis::Filter& applied,
-               Output& output, const std::vector<analysis::Event>& events) {
+void WriteHtml(const recording::Recording& recording, const HtmlOptions& options, Output& output) {
   output.Append(kPageBeforePayload);
-  output.Append(MakeHtmlPayload(recording, applied, events));
+  WriteHtmlPayload(recording, options, [&](std::string_view json) { output.Append(json); });
   output.Append(kPageAfterPayload);
 }
 

@@ -10,6 +10,7 @@
 
 #include "host/analysis/lines.h"
 #include "host/analysis/memory.h"
+#include "host/analysis/places.h"
 #include "host/export/html_json.h"
 
 namespace hotwick::exports {
@@ -155,9 +156,34 @@ std::string TimelineJson(const Recording& recording, const Memory& memory, Chose
                      Numbers(memory.live_over_time), Numbers(memory.heap_over_time));
 }
 
+// One more than the number of its site in the page; 0 if that is not there.
+std::vector<uint32_t> TagAllocations(const Recording& recording, const Memory& memory,
+                                     const ChosenSites& chosen) {
+  const analysis::SiteIndex index(recording);
+  std::map<std::pair<uint32_t, uint32_t>, uint32_t> by_stack;  // With the process.
+  uint32_t tag = 0;
+  for (const uint32_t site : chosen.sites()) {
+    by_stack[{memory.sites[site].process, memory.sites[site].stack}] = ++tag;
+  }
+  std::vector<uint32_t> by_site(index.size());
+  for (const recording::Allocation& each : recording.allocations) {
+    const auto found = by_stack.find({recording.threads[each.thread].process, each.stack});
+    const auto site = index.SiteOf(each);
+    if (site && found != by_stack.end()) by_site[*site] = found->second;
+  }
+  std::vector<uint32_t> tags;
+  tags.reserve(recording.allocations.size());
+  for (const recording::Allocation& each : recording.allocations) {
+    const auto site = index.SiteOf(each);
+    tags.push_back(site ? by_site[*site] : 0);
+  }
+  return tags;
+}
+
 }  // namespace
 
-std::string MakeHtmlMemory(const Recording& recording, const analysis::Filter& applied) {
+std::string MakeHtmlMemory(const Recording& recording, const analysis::Filter& applied,
+                           std::vector<uint32_t>& tags) {
   const Memory memory = analysis::SurveyMemory(recording, applied, kTimes);
   const auto live_bytes = [](const Site& site) { return site.live.bytes; };
   const auto promoted_bytes = [](const Site& site) { return site.promoted_bytes; };
@@ -171,6 +197,7 @@ std::string MakeHtmlMemory(const Recording& recording, const analysis::Filter& a
       Largest(memory.sites, memory.generations.empty() ? 0 : kMostSites, promoted_bytes));
   const std::string released = chosen.ReferToAll(
       Largest(memory.sites, kMostReleased, [](const Site& site) { return site.released_bytes; }));
+  tags = TagAllocations(recording, memory, chosen);
   const auto site = [&](uint32_t index) { return SiteJson(recording, memory.sites[index]); };
   return fmt::format(
       R"({{"sites":{},"leaks":{},"smallestLeak":{},"knowsLive":{},"hasPaths":{},"timeline":{},)"

@@ -3,20 +3,21 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <optional>
 #include <set>
 #include <vector>
 
+#include "host/analysis/findings.h"
 #include "host/analysis/live.h"
-#include "host/analysis/losses.h"
+#include "host/export/html_events.h"
 #include "host/export/html_json.h"
 #include "host/export/html_memory.h"
+#include "host/export/html_probes.h"
 #include "host/export/html_runtime.h"
-#include "host/export/html_stacks.h"
 #include "host/export/html_tables.h"
 #include "host/export/html_timeline.h"
 #include "host/export/html_waits.h"
+#include "host/recording/untimed.h"
 
 namespace hotwick::exports {
 namespace {
@@ -26,24 +27,6 @@ using html::Counts;
 using html::List;
 using html::Text;
 using recording::Recording;
-
-std::string Numbers(const auto& items, auto member) {
-  return List(
-      items, [&](const auto& item) { return std::to_string(static_cast<uint32_t>(item.*member)); });
-}
-
-std::string LossesJson(const analysis::Losses& losses) {
-  const auto loss = [](uint64_t samples, const analysis::Losses::Counts& causes = {}) {
-    return fmt::format(R"({{"samples":{},"causes":{}}})", samples, Counts(causes));
-  };
-  return fmt::format(
-      R"({{"dropped":{},"broken":{},"truncated":{},"unnamed":{},)"
-      R"("withoutSymbols":{},"unsampled":{},"kernelWithoutStack":{},"inexact":{}}})",
-      loss(losses.dropped, losses.dropped_by_reason), loss(losses.broken, losses.broken_by_reason),
-      loss(losses.truncated), loss(losses.unnamed),
-      loss(losses.without_symbols, losses.without_symbols_by_file), loss(losses.unsampled),
-      loss(losses.kernel_without_stack), loss(losses.inexact));
-}
 
 std::string ProcessJson(const recording::Process& process) {
   return fmt::format(R"({{"label":{},"runtime":{},"runtimeVersion":{},"command":{},"attached":{},)"
@@ -69,10 +52,6 @@ std::vector<std::string> SpellFilter(const analysis::Filter& filter) {
   add_globs("--include", filter.include);
   add_globs("--exclude", filter.exclude);
   return words;
-}
-
-bool IsDropped(const Recording& recording, uint32_t stack) {
-  return recording.frames[recording.stacks[stack].frame].name == recording::kDroppedFrame;
 }
 
 uint64_t DurationNs(const Recording& recording) {
@@ -120,75 +99,23 @@ std::string ThreadJson(const recording::Thread& thread) {
                      Text(thread.name));
 }
 
-std::string MethodsJson(const std::vector<HtmlTables::Method>& methods) {
-  std::map<std::set<std::string>, size_t> origin_ids;
-  std::vector<std::set<std::string>> origins;
-  const std::string origin_column = List(methods, [&](const HtmlTables::Method& method) {
-    const auto [entry, added] = origin_ids.try_emplace(method.origins, origins.size());
-    if (added) origins.push_back(method.origins);
-    return std::to_string(entry->second);
-  });
-  return fmt::format(R"({{"name":{},"kind":{},"origin":{},"origins":{}}})",
-                     List(methods, [](const auto& method) { return Text(method.name); }),
-                     Numbers(methods, &HtmlTables::Method::kind), origin_column,
-                     List(origins, [](const auto& files) { return List(files, Text); }));
-}
-
-std::string FramesJson(const std::vector<HtmlTables::Frame>& frames) {
-  using Frame = HtmlTables::Frame;
-  return fmt::format(R"({{"method":{},"form":{},"tier":{}}})", Numbers(frames, &Frame::method),
-                     Numbers(frames, &Frame::form), Numbers(frames, &Frame::tier));
-}
-
-// `projected` has the samples of `event`.
-std::string EventJson(Event event, const Recording& projected,
-                      const std::optional<HtmlFacets>& facets) {
-  analysis::Losses losses = analysis::CountLosses(projected);
-  if (event != Event::kCpu) losses.dropped_by_reason.clear();  // They are the CPU's.
-  const auto taken = std::ranges::count_if(
-      projected.samples, [&](const auto& sample) { return !IsDropped(projected, sample.stack); });
-  const HtmlTables tables = MakeHtmlTables(projected);
-  const HtmlStacks stacks = EncodeHtmlStacks(projected, tables, facets);
-  return fmt::format(
-      R"({{"event":"{}","samples":{},"taken":{},"losses":{},"methods":{},"frames":{},)"
-      R"("stacks":{{"nodeCount":{},"cellCount":{},"sliceNs":{},"encoded":"{}"}}}})",
-      NameOf(event), losses.total, taken, LossesJson(losses), MethodsJson(tables.methods),
-      FramesJson(tables.frames), stacks.node_count, stacks.cell_count, stacks.slice_ns,
-      stacks.encoded);
-}
-
-// Makes the timed events of `event` the samples of `copy`, and returns their facets.
-std::vector<HtmlFacets::Sample> ProjectTimed(const Recording& recording, Event event,
-                                             const std::vector<uint32_t>& tags, Recording& copy) {
-  std::vector<HtmlFacets::Sample> facets;
-  copy.samples.clear();
-  for (size_t index = 0; index < tags.size(); ++index) {
-    const recording::TimedEvent& timed = recording.events[index];
-    if (analysis::EventOf(timed.kind) != event || !analysis::IsSample(timed)) continue;
-    copy.samples.push_back({timed.time_ns, timed.thread, timed.stack, timed.weight});
-    facets.push_back({tags[index], timed.duration_ns});
-  }
-  return facets;
-}
-
-// `range` is the timeline's, if the page has one.
-std::string EventsJson(const Recording& recording, std::vector<Event> events,
-                       const std::vector<uint32_t>& tags,
-                       std::optional<analysis::TimeRange> range) {
-  std::erase(events, Event::kRuntime);
-  std::optional<Recording> copy;
-  return List(events, [&](Event event) {
-    std::optional<HtmlFacets> facets;
-    if (range) facets = HtmlFacets{*range};
-    if (event == Event::kCpu) return EventJson(event, recording, facets);
-    if (!copy) copy = recording;
-    if (facets && event >= Event::kWall) {
-      facets->samples = ProjectTimed(recording, event, tags, *copy);
-    } else {
-      analysis::Project(event, *copy);
-    }
-    return EventJson(event, *copy, facets);
-  });
+std::string FindingsJson(const Recording& recording, const analysis::Filter& applied,
+                         const analysis::EventSet& shown) {
+  const auto since_start = [&](uint64_t ns) {
+    return ns - std::min(ns, recording.settings.start_ns);
+  };
+  return List(
+      analysis::FindFindings(recording, applied, shown), [&](const analysis::Finding& finding) {
+        const analysis::Link& link = finding.link;
+        const std::string range = !link.range ? "null"
+                                              : fmt::format(R"({{"start":{},"end":{}}})",
+                                                            since_start(link.range->from_ns),
+                                                            since_start(link.range->to_ns));
+        return fmt::format(R"({{"rule":{},"warns":{},"process":{},"claim":{},"evidence":{},)"
+                           R"("event":"{}","method":{},"range":{}}})",
+                           Text(finding.rule), finding.warns, finding.process, Text(finding.claim),
+                           Text(finding.evidence), NameOf(link.event), Text(link.method), range);
+      });
 }
 
 // In the order of the enum. The table of locks leads to their holders, so those come with it.
@@ -202,27 +129,43 @@ std::vector<Event> ListEvents(const recording::Settings& settings, std::vector<E
 
 }  // namespace
 
-std::string MakeHtmlPayload(const Recording& recording, const analysis::Filter& applied,
-                            std::vector<Event> events) {
-  events = ListEvents(recording.settings, std::move(events));
+void WriteHtmlPayload(const Recording& recording, const HtmlOptions& options,
+                      const html::Sink& sink) {
+  const analysis::Filter& applied = options.applied;
+  std::vector<Event> events = ListEvents(recording.settings, options.events);
   const analysis::EventSet shown = analysis::ChooseEvents(recording.settings, events);
-  std::optional<analysis::TimeRange> range;
-  if (events.back() >= Event::kWall && events.back() != Event::kProbe)
-    range = analysis::RangeOf(recording, applied);
-
-  std::vector<uint32_t> tags(recording.events.size());
-  const std::string wall = shown.wall ? MakeHtmlWall(recording, tags) : "null";
-  const std::string locks = shown.locks ? MakeHtmlLocks(recording, tags) : "null";
-  const std::string throws = shown.exceptions ? MakeHtmlThrows(recording, tags) : "null";
+  const analysis::TimeRange range = analysis::RangeOf(recording, applied);
+  const bool has_times = recording::HasTimes(recording) && range.length_ns() > 0;
+  const auto add = [&](std::string_view name, const std::string& json) {
+    sink(fmt::format(R"("{}":)", name));
+    sink(json);
+    sink(",");
+  };
+  sink("{");
+  add("recording", RecordingJson(recording, applied));
+  add("threads", List(recording.threads, ThreadJson));
+  add("findings", FindingsJson(recording, applied, shown));
+  HtmlTags tags{std::vector<uint32_t>(recording.events.size())};
+  add("memory", shown.live ? MakeHtmlMemory(recording, applied, tags.allocations) : "null");
+  add("wall", shown.wall ? MakeHtmlWall(recording, tags.events) : "null");
+  add("locks", shown.locks ? MakeHtmlLocks(recording, tags.events) : "null");
+  add("throws", shown.exceptions ? MakeHtmlThrows(recording, tags.events) : "null");
+  add("probes", shown.probe ? MakeHtmlProbes(recording, tags.events) : "null");
   std::vector<analysis::Timeline> timelines;
   if (shown.runtime) timelines = analysis::SurveyTimelines(recording);
-  return fmt::format(R"({{"recording":{},"threads":{},"events":{},"memory":{},"wall":{},)"
-                     R"("locks":{},"throws":{},"runtime":{},"timeline":{}}})",
-                     RecordingJson(recording, applied), List(recording.threads, ThreadJson),
-                     EventsJson(recording, events, tags, range),
-                     shown.live ? MakeHtmlMemory(recording, applied) : "null", wall, locks, throws,
-                     shown.runtime ? MakeHtmlRuntime(recording, timelines) : "null",
-                     range ? MakeHtmlTimeline(recording, *range, shown, tags, timelines) : "null");
+  add("runtime", shown.runtime ? MakeHtmlRuntime(recording, timelines) : "null");
+  add("timeline",
+      has_times ? MakeHtmlTimeline(recording, range, shown, tags.events, timelines) : "null");
+  std::erase(events, Event::kRuntime);
+  HtmlSources sources(options.sources);
+  sink(R"("events":[)");
+  for (const Event event : events) {
+    if (event != events.front()) sink(",");
+    WriteHtmlEvent(recording, event, tags, range, sources, sink);
+  }
+  sink(R"(],"sources":)");
+  sink(sources.Json());
+  sink("}");
 }
 
 }  // namespace hotwick::exports

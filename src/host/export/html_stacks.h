@@ -1,37 +1,27 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
+#include <span>
 
 #include "host/analysis/filter.h"
+#include "host/export/html_numbers.h"
 #include "host/export/html_tables.h"
 #include "host/recording/recording.h"
 
 namespace hotwick::exports {
 
-// The samples, summed by thread and stack, as `Stacks` in web/src/profile/payload.ts describes.
-struct HtmlStacks {
-  size_t node_count = 0;
-  size_t cell_count = 0;
-  uint64_t slice_ns = 0;
-  std::string encoded;
+// The samples of one event, in time order.
+struct HtmlSamples {
+  std::span<const recording::CpuSample> samples;
+  // Each of these is empty, or has one for each sample.
+  std::span<const uint32_t> tags;
+  std::span<const uint64_t> durations_ns;
+  // More samples than this are summed by slices of time, which keeps the page small.
+  size_t most_exact = 20'000'000;
 };
 
-// What the page can narrow a graph by, besides its threads.
-struct HtmlFacets {
-  struct Sample {
-    uint32_t tag = 0;
-    uint64_t duration_ns = 0;
-  };
-
-  analysis::TimeRange range;    // It is cut into as many slices as keep the page small.
-  std::vector<Sample> samples;  // For each of the recording's; empty if all are zero.
-};
-
-HtmlStacks EncodeHtmlStacks(const recording::Recording& recording, const HtmlTables& tables,
-                            const std::optional<HtmlFacets>& facets = {});
+// The JSON of `Stacks` in web/src/profile/payload.ts. Its times count from the start of `range`.
+void WriteHtmlStacks(const recording::Recording& recording, const HtmlTables& tables,
+                     const HtmlSamples& event, analysis::TimeRange range, const html::Sink& sink);
 
 }  // namespace hotwick::exports

@@ -30,15 +30,35 @@ recording::Recording TwoCallSites() {
   return recording;
 }
 
-TEST(HtmlStacks, MergesLinesAndSumsSamples) {
-  const recording::Recording recording = TwoCallSites();
-  const HtmlTables tables = MakeHtmlTables(recording);
-  ASSERT_EQ(tables.methods.size(), 2U);
-  const HtmlStacks stacks = EncodeHtmlStacks(recording, tables);
-  EXPECT_EQ(stacks.node_count, 2U);
-  EXPECT_EQ(stacks.cell_count, 2U);
-  // The numbers 0 1 0 1 0 5, then 1 1 1 1 0 300.
-  EXPECT_EQ(stacks.encoded, "AAEAAQAFAQEBAQCsAg");
+std::string PayloadOf(const recording::Recording& recording, const analysis::Filter& applied) {
+  std::string json;
+  WriteHtmlPayload(recording, {applied}, [&](std::string_view piece) { json += piece; });
+  return json;
+}
+
+std::string StacksOf(const recording::Recording& recording, size_t most_exact = 100) {
+  std::string json;
+  WriteHtmlStacks(recording, MakeHtmlTables(recording, recording.samples),
+                  {.samples = recording.samples, .most_exact = most_exact}, {0, 10'000'000},
+                  [&](std::string_view piece) { json += piece; });
+  return json;
+}
+
+TEST(HtmlStacks, KeepsLinesAndTimes) {
+  recording::Recording recording = TwoCallSites();
+  recording.samples[2].time_ns = 7'900'000;
+  ASSERT_EQ(MakeHtmlTables(recording, recording.samples).methods.size(), 2U);
+  // The tree is 0 2 1 2, 0 1 0, 1 1 2, and the cells are 0 2 0 100, 0 0 0 200, 7 1 0 5.
+  EXPECT_EQ(StacksOf(recording),
+            R"({"tree":"AAIBAgABAAEBAg","cells":"AAIAZAAAAMgBBwEABQ","nodeCount":4,)"
+            R"("cellCount":3,"tickNs":1000000,"timing":"moments","hasTags":false})");
+}
+
+TEST(HtmlStacks, SumsTooManySamplesBySlice) {
+  recording::Recording recording = TwoCallSites();
+  recording.samples.assign(50, {0, 0, 2, 1});
+  EXPECT_NE(StacksOf(recording, 49).find(R"("cells":"AAAAMg","nodeCount":2,"cellCount":1,)"),
+            std::string::npos);
 }
 
 TEST(HtmlStacks, KeepsProcessesApart) {
@@ -46,10 +66,10 @@ TEST(HtmlStacks, KeepsProcessesApart) {
   recording.processes.push_back({.pid = 8, .runtime = "coreclr"});
   recording.threads.push_back({1, 8, "main"});
   recording.samples.push_back({0, 1, 2, 1});
-  const HtmlTables tables = MakeHtmlTables(recording);
+  const HtmlTables tables = MakeHtmlTables(recording, recording.samples);
   EXPECT_EQ(tables.methods.at(2).name, "java (pid 7)");
   EXPECT_EQ(tables.methods.at(3).name, "coreclr (pid 8)");
-  EXPECT_EQ(EncodeHtmlStacks(recording, tables).node_count, 6U);
+  EXPECT_NE(StacksOf(recording).find(R"("nodeCount":8,)"), std::string::npos);
 }
 
 TEST(HtmlBins, SpreadsAnAmountWithoutLosingAny) {
@@ -86,13 +106,13 @@ TEST(HtmlPayload, StaysSmallHoweverLongThreadsChangeTheirState) {
                                 .stack = 2,
                                 .texts = {1 + index % 3}});
   }
-  EXPECT_LT(MakeHtmlPayload(recording, {}).size(), 3U << 20);
+  EXPECT_LT(PayloadOf(recording, {}).size(), 3U << 20);
 }
 
 TEST(HtmlTables, KeepsATypeApartFromAFunctionOfItsName) {
   recording::Recording recording = TwoCallSites();
   recording.frames[3] = {.name = "main", .kind = recording::FrameKind::kType};
-  EXPECT_EQ(MakeHtmlTables(recording).methods.size(), 2U);
+  EXPECT_EQ(MakeHtmlTables(recording, recording.samples).methods.size(), 2U);
 }
 
 TEST(HtmlPayload, HoldsNoMarkupAndNoInvalidText) {
@@ -116,7 +136,7 @@ TEST(HtmlPayload, HoldsNoMarkupAndNoInvalidText) {
   }
   recording.heap_walks = {
       {.time_ns = recording.end_ns, .census = {{text, 1, 16}}, .paths = {path}}};
-  const std::string payload = MakeHtmlPayload(recording, {.include = {text}});
+  const std::string payload = PayloadOf(recording, {.include = {text}});
   EXPECT_NE(payload.find(R"("steps":[{)"), std::string::npos);
   EXPECT_EQ(payload.find('<'), std::string::npos);
   EXPECT_EQ(os::ValidUtf8(payload), payload);

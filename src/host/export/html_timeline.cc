@@ -50,8 +50,15 @@ struct Lane {
   uint64_t busy_ns = 0;
   uint64_t idle_ns = 0;
 
-  void Add(uint32_t track, Span span) {
-    tracks[track].push_back(span);
+  // One that `joins` becomes a part of the one before it.
+  void Add(uint32_t track, Span span, bool joins = false) {
+    std::vector<Span>& spans = tracks[track];
+    if (joins) {
+      spans.back().duration_ns = span.time_ns + span.duration_ns - spans.back().time_ns;
+      spans.back().amount += span.amount;
+    } else {
+      spans.push_back(span);
+    }
     const auto state = static_cast<analysis::ThreadState>(track);
     if (WantsCpu(state) || track == kLockWait) hot_ns += span.amount;
     if (track < kIdle) busy_ns += span.amount;
@@ -63,9 +70,22 @@ struct Lane {
   }
 };
 
+// A thread's samples within one of the finest bins are kept as one span, which bounds the memory.
+void AddCpuTime(const Recording& recording, const Bins& finest, std::vector<Lane>& lanes) {
+  std::vector<uint32_t> last_bins(lanes.size(), UINT32_MAX);  // Where each last span begins.
+  for (const recording::CpuSample& sample : recording.samples) {
+    const uint64_t cpu_ns =
+        std::min(sample.weight * recording.settings.interval_ns, sample.time_ns);
+    const uint32_t bin = finest.IndexOf(sample.time_ns - cpu_ns);
+    const bool joins = bin == last_bins[sample.thread] && bin == finest.IndexOf(sample.time_ns);
+    lanes[sample.thread].Add(kRunning, {sample.time_ns - cpu_ns, cpu_ns, cpu_ns}, joins);
+    last_bins[sample.thread] = bin;
+  }
+}
+
 // Busiest first.
 std::vector<Lane> ListLanes(const Recording& recording, const analysis::EventSet& shown,
-                            const std::vector<uint32_t>& tags) {
+                            const std::vector<uint32_t>& tags, const Bins& finest) {
   const uint64_t interval_ns = recording.settings.interval_ns;
   std::vector<Lane> lanes(recording.threads.size());
   for (uint32_t thread = 0; thread < lanes.size(); ++thread) lanes[thread].thread = thread;
@@ -79,12 +99,8 @@ std::vector<Lane> ListLanes(const Recording& recording, const analysis::EventSet
     if (event.kind == EventKind::kLock) add(kLockWait, event.weight);
     if (event.kind == EventKind::kException) add(kExceptions, event.weight);
   }
-  if (!shown.wall) {
-    for (const recording::CpuSample& sample : recording.samples) {
-      const uint64_t cpu_ns = std::min(sample.weight * interval_ns, sample.time_ns);
-      lanes[sample.thread].Add(kRunning, {sample.time_ns - cpu_ns, cpu_ns, cpu_ns});
-    }
-  }
+  if (!shown.wall && (shown.cpu || shown.timed()) && interval_ns != 0)
+    AddCpuTime(recording, finest, lanes);
   std::erase_if(lanes, [](const Lane& lane) { return lane.tracks.empty(); });
   analysis::SortDown(lanes, [](const Lane& lane) {
     return std::tuple(!lane.IsIdle(), lane.hot_ns, lane.busy_ns);
@@ -172,7 +188,8 @@ std::string CountersJson(const std::vector<analysis::Timeline>& timelines, uint6
 std::string MakeHtmlTimeline(const Recording& recording, analysis::TimeRange range,
                              const analysis::EventSet& shown, const std::vector<uint32_t>& tags,
                              const std::vector<analysis::Timeline>& timelines) {
-  const std::vector<Lane> all = ListLanes(recording, shown, tags);
+  const std::vector<Lane> all =
+      ListLanes(recording, shown, tags, Bins(range, kMostBins, recording.settings.interval_ns));
   const std::span lanes = html::First(all, kMostLanes);
   std::set<uint32_t> tracks;
   for (const Lane& lane : lanes) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <map>
 #include <set>
 #include <tuple>
@@ -23,7 +24,8 @@ using recording::Recording;
 using recording::TimedEvent;
 
 constexpr size_t kMostSites = 500;
-constexpr size_t kMostOfASite = 3;  // Holders, messages or catchers.
+constexpr size_t kMostOfASite = 3;  // Holders.
+constexpr size_t kMostTexts = 12;   // Messages or catchers of a site.
 constexpr size_t kMostDeadlocks = 10;
 constexpr size_t kDeadlockFrames = 6;
 
@@ -70,44 +72,72 @@ class Rows {
   uint32_t count_ = 0;
 };
 
-// Locks that the same rows waited for share a tag. Returns the tags of each row's locks.
-std::map<uint32_t, std::set<uint32_t>> TagLocks(const Recording& recording, Rows& rows,
-                                                std::vector<uint32_t>& tags) {
+// Numbers the distinct triples that describe events.
+class Facets {
+ public:
+  using Facet = std::array<uint32_t, 3>;
+
+  uint32_t TagOf(Facet facet) {
+    const auto [entry, added] = tags_.try_emplace(facet, facets_.size());
+    if (added) facets_.push_back(facet);
+    return entry->second;
+  }
+
+  std::string Json() const {
+    return List(facets_, [](const Facet& facet) {
+      return fmt::format("[{},{},{}]", facet[0], facet[1], facet[2]);
+    });
+  }
+
+ private:
+  std::map<Facet, uint32_t> tags_;
+  std::vector<Facet> facets_;
+};
+
+// Locks that the same rows waited for form a group. Returns the members of `Locks` for the tags.
+std::string TagLocks(const Recording& recording, Rows& waiters, Rows& holders,
+                     std::vector<uint32_t>& tags) {
   const auto lock_of = [&](const TimedEvent& event) {
     return std::tuple(recording.threads[event.thread].process, event.numbers[0], event.texts[0]);
   };
-  std::map<std::tuple<uint32_t, uint64_t, uint32_t>, std::set<uint32_t>> rows_by_lock;
+  using Lock = std::tuple<uint32_t, uint64_t, uint32_t>;
+  std::map<Lock, std::set<uint32_t>> rows_by_lock;
   for (size_t index = 0; index < tags.size(); ++index) {
     const TimedEvent& event = recording.events[index];
     if (event.kind != EventKind::kLock) continue;
-    tags[index] = rows.Of(event, analysis::LockTypeOf(recording, event));
+    tags[index] = waiters.Of(event, analysis::LockTypeOf(recording, event));
     rows_by_lock[lock_of(event)].insert(tags[index]);
   }
-  std::map<std::set<uint32_t>, uint32_t> holder_tags;
-  std::map<uint32_t, std::set<uint32_t>> tags_by_row;
+  std::map<std::set<uint32_t>, uint32_t> groups = {{{}, 0}};
+  std::map<Lock, uint32_t> group_of_lock;
+  for (const auto& [lock, rows] : rows_by_lock) {
+    group_of_lock[lock] = groups.try_emplace(rows, groups.size()).first->second;
+  }
+  Facets of_waiters;
+  Facets of_holders;
   for (size_t index = 0; index < tags.size(); ++index) {
     const TimedEvent& event = recording.events[index];
-    if (event.kind != EventKind::kLockHolder) continue;
-    const auto [entry, added] =
-        holder_tags.try_emplace(rows_by_lock[lock_of(event)], holder_tags.size());
-    tags[index] = entry->second;
-    if (!added) continue;
-    for (const uint32_t row : entry->first) tags_by_row[row].insert(entry->second);
+    if (event.kind == EventKind::kLock) {
+      tags[index] = of_waiters.TagOf(
+          {tags[index], group_of_lock[lock_of(event)], analysis::IsUnfinished(event) ? 1U : 0U});
+    } else if (event.kind == EventKind::kLockHolder) {
+      tags[index] = of_holders.TagOf({holders.Of(event, analysis::LockTypeOf(recording, event)),
+                                      group_of_lock[lock_of(event)]});
+    }
   }
-  return tags_by_row;
+  return fmt::format(R"("waiterTags":{},"holderTags":{})", of_waiters.Json(), of_holders.Json());
 }
 
-std::string WaiterJson(const analysis::WaiterSite& site, const std::set<uint32_t>& holder_tags) {
+std::string WaiterJson(const analysis::WaiterSite& site) {
   const auto holder_json = [](const analysis::HolderSite& holder) {
     return fmt::format(R"({{{},"waitNs":{}}})", SiteJson(holder), holder.wait_ns);
   };
   return fmt::format(
       R"({{{},"type":{},"waitNs":{},"waits":{},"samples":{},"longestNs":{},"unfinished":{},)"
-      R"("threads":{},"locks":{},"holders":{},"holderTags":{}}})",
+      R"("threads":{},"locks":{},"holders":{}}})",
       SiteJson(site), Text(site.type), site.wait_ns, site.waits, site.samples, site.longest_ns,
       site.unfinished, site.threads, site.locks,
-      List(First(site.holders, kMostOfASite), holder_json),
-      List(holder_tags, [](uint32_t tag) { return std::to_string(tag); }));
+      List(First(site.holders, kMostOfASite), holder_json));
 }
 
 // Its frames begin with the call that waits, as those within a lock's own code tell nothing.
@@ -134,10 +164,17 @@ std::string CommonestJson(const std::vector<analysis::Counted>& texts, size_t mo
                      html::Counts(First(texts, most)));
 }
 
+// kMostTexts for one that the page lacks.
+uint32_t RankOf(std::string_view text, const std::vector<analysis::Counted>& texts) {
+  const auto listed = First(texts, kMostTexts);
+  const auto found = std::ranges::find(listed, text, &analysis::Counted::name);
+  return static_cast<uint32_t>(found == listed.end() ? kMostTexts : found - listed.begin());
+}
+
 std::string ThrowSiteJson(const analysis::ThrowSite& site) {
   return fmt::format(R"({{{},"type":{},"count":{},"messages":{},"catchers":{}}})", SiteJson(site),
-                     Text(site.type), site.count, CommonestJson(site.messages, kMostOfASite),
-                     CommonestJson(site.catchers, kMostOfASite));
+                     Text(site.type), site.count, CommonestJson(site.messages, kMostTexts),
+                     CommonestJson(site.catchers, kMostTexts));
 }
 
 std::string WallSiteJson(const analysis::WallSite& site) {
@@ -171,32 +208,42 @@ std::string MakeHtmlLocks(const Recording& recording, std::vector<uint32_t>& tag
   const analysis::Locks locks = analysis::SurveyLocks(recording);
   const auto sites = First(locks.waiters, kMostSites);
   Rows rows(recording, sites);
-  auto tags_by_row = TagLocks(recording, rows, tags);
-  uint32_t row = 0;
-  const auto site_json = [&](const auto& site) { return WaiterJson(site, tags_by_row[row++]); };
+  const auto holder_sites = First(locks.holders, kMostSites);
+  Rows holder_rows(recording, holder_sites);
+  const std::string tags_json = TagLocks(recording, rows, holder_rows, tags);
+  const auto holder_json = [](const auto& site) { return '{' + SiteJson(site) + '}'; };
   const auto deadlock_json = [&](const analysis::Deadlock& waits) {
     return List(waits, [&](const TimedEvent* wait) { return LinkJson(recording, *wait); });
   };
   return fmt::format(
       R"({{"waitNs":{},"waits":{},"samples":{},"siteCount":{},"sites":{},"deadlockCount":{},)"
-      R"("deadlocks":{}}})",
-      locks.wait_ns, locks.waits, locks.samples, locks.waiters.size(), List(sites, site_json),
-      locks.deadlocks.size(), List(First(locks.deadlocks, kMostDeadlocks), deadlock_json));
+      R"("deadlocks":{},"holderSites":{},{}}})",
+      locks.wait_ns, locks.waits, locks.samples, locks.waiters.size(), List(sites, WaiterJson),
+      locks.deadlocks.size(), List(First(locks.deadlocks, kMostDeadlocks), deadlock_json),
+      List(holder_sites, holder_json), tags_json);
 }
 
 std::string MakeHtmlThrows(const Recording& recording, std::vector<uint32_t>& tags) {
   const analysis::Throws throws = analysis::SurveyThrows(recording);
   const auto sites = First(throws.sites, kMostSites);
+  Facets facets;
   Rows rows(recording, sites);
   for (size_t index = 0; index < tags.size(); ++index) {
     const TimedEvent& event = recording.events[index];
     if (event.kind != EventKind::kException) continue;
     const std::string_view type = recording.texts[event.texts[0]];
-    tags[index] = rows.Of(event, type.empty() ? recording::kUnknownFrame : type);
+    const uint32_t row = rows.Of(event, type.empty() ? recording::kUnknownFrame : type);
+    Facets::Facet facet{row};
+    if (row < sites.size()) {
+      facet[1] = RankOf(recording.texts[event.texts[1]], sites[row].messages);
+      facet[2] = RankOf(recording.texts[event.texts[2]], sites[row].catchers);
+    }
+    tags[index] = facets.TagOf(facet);
   }
-  return fmt::format(R"({{"count":{},"samples":{},"types":{},"siteCount":{},"sites":{}}})",
-                     throws.count, throws.samples, CommonestJson(throws.types, kMostSites),
-                     throws.sites.size(), List(sites, ThrowSiteJson));
+  return fmt::format(
+      R"({{"count":{},"samples":{},"types":{},"siteCount":{},"sites":{},"tags":{}}})", throws.count,
+      throws.samples, CommonestJson(throws.types, kMostSites), throws.sites.size(),
+      List(sites, ThrowSiteJson), facets.Json());
 }
 
 }  // namespace hotwick::exports

@@ -1,12 +1,16 @@
 import type { ComponentChildren } from "preact";
+import type { Selection } from "../profile/narrow";
 import { Kind, type Payload } from "../profile/payload";
-import type { Show } from "../state/request";
+import { useSelected } from "../selection/hooks";
+import { NothingSelected, RowsLeftOut, ScopeNote } from "../selection/scope-note";
+import type { Show } from "../state/links";
 import { countOf, formatCount, formatShare } from "../text/format";
 import { Document } from "../ui/document";
 import { FrameName } from "../ui/method-name";
-import { labelRow, Place, SiteLink, TypeName, Via } from "../ui/site";
+import { Place, SiteLink, TypeName, Via } from "../ui/site";
 import { amount, type Column, Table } from "../ui/table";
 import type { Commonest, ThrowSite, Throws } from "./payload";
+import { selectThrows } from "./selected";
 
 interface Props {
   payload: Payload;
@@ -14,13 +18,16 @@ interface Props {
   show: Show;
 }
 
+const MOST_TEXTS = 3;
+
 function textsColumn(
   heading: string,
   of: (site: ThrowSite) => Commonest,
   spell: (text: string) => ComponentChildren,
 ): Column<ThrowSite> {
   function cell(site: ThrowSite) {
-    const { texts, distinct } = of(site);
+    const { distinct } = of(site);
+    const texts = of(site).texts.slice(0, MOST_TEXTS);
     return (
       <div class="lines">
         {texts.map(([text, count]) => (
@@ -42,10 +49,7 @@ function textsColumn(
 
 function Sites({ payload, throws: { sites, siteCount, count, samples }, show }: Props) {
   const format = (thrown: number) => (samples < count ? "~" : "") + formatCount(thrown);
-  const open = (site: ThrowSite) => () => {
-    const label = labelRow(site.type, site);
-    show("exceptions", { subset: { label, tags: [sites.indexOf(site)] } });
-  };
+  const open = (site: ThrowSite) => () => show("exceptions", { row: site.row });
   const columns: Column<ThrowSite>[] = [
     amount("Thrown", (site) => site.count, format, count),
     {
@@ -115,12 +119,28 @@ function Types({ throws: { types, count }, show }: Props) {
   );
 }
 
-export function ExceptionsView({ isShown, ...props }: Props & { isShown: boolean }) {
-  if (props.throws.sites.length === 0) return null;
+export function ExceptionsView({
+  isShown,
+  selection,
+  ...given
+}: Props & { isShown: boolean; selection: Selection }) {
+  const throws = useSelected(given.throws, selection, isShown, () =>
+    selectThrows(given.payload, given.throws, selection),
+  );
+  if (given.throws.sites.length === 0) return null;
+  const lacksTexts = given.throws.sites.some(({ messages, catchers }) =>
+    [messages, catchers].some(({ texts, distinct }) => texts.length < distinct),
+  );
   return (
     <Document name="exceptions" isShown={isShown}>
-      <Sites {...props} />
-      <Types {...props} />
+      <RowsLeftOut selection={selection} whole={given.throws} />
+      {lacksTexts && (
+        <ScopeNote selection={selection}>
+          Of a site's messages and catchers, only the commonest of the whole recording are counted.
+        </ScopeNote>
+      )}
+      {throws.sites.length > 0 ? <Sites {...given} throws={throws} /> : <NothingSelected />}
+      {throws.count > 0 && <Types {...given} throws={throws} />}
     </Document>
   );
 }

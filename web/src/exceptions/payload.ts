@@ -8,8 +8,9 @@ export interface Commonest {
   texts: [text: string, count: number][];
 }
 
-/** Its index is its tag in the graph. */
 export interface ThrowSite extends CallSite {
+  /** Its index among the sites of the whole recording. */
+  row: number;
   type: string;
   count: number;
   messages: Commonest;
@@ -24,4 +25,6 @@ export interface Throws {
   siteCount: number;
   /** The commonest. */
   sites: ThrowSite[];
+  /** What each tag of the graph stands for. An index may be past the end of its list. */
+  tags: [row: number, message: number, catcher: number][];
 }

@@ -1,12 +1,16 @@
+import type { Selection } from "../profile/narrow";
 import type { Payload } from "../profile/payload";
-import type { Show } from "../state/request";
+import { useSelected } from "../selection/hooks";
+import { NothingSelected, RowsLeftOut, ScopeNote } from "../selection/scope-note";
+import type { Show } from "../state/links";
 import { formatWaits } from "../text/events";
 import { countOf, formatCount, formatShare, formatTime } from "../text/format";
 import { threadName } from "../text/labels";
 import { Document } from "../ui/document";
-import { BriefPlace, labelRow, Place, processOf, SiteLink, TypeName, Via } from "../ui/site";
+import { BriefPlace, Place, processOf, SiteLink, TypeName, Via } from "../ui/site";
 import { amount, type Column, figure, Table } from "../ui/table";
 import type { Link, Locks, WaiterSite } from "./payload";
+import { selectLocks } from "./selected";
 
 interface Props {
   payload: Payload;
@@ -44,13 +48,8 @@ function Deadlock({ payload: { threads, recording }, links }: { payload: Payload
   );
 }
 
-function openersOf({ locks, show }: Props, site: WaiterSite) {
-  const label = labelRow(site.type, site);
-  const holders = { label: `Holders of ${label}`, tags: site.holderTags };
-  return {
-    waiters: () => show("locks", { subset: { label, tags: [locks.sites.indexOf(site)] } }),
-    holders: holders.tags.length > 0 ? () => show("lock-holders", { subset: holders }) : undefined,
-  };
+function openersOf({ show }: Props, { row }: WaiterSite) {
+  return { waiters: () => show("locks", { row }), holders: () => show("lock-holders", { row }) };
 }
 
 function Holders({ site, ...props }: Props & { site: WaiterSite }) {
@@ -106,18 +105,34 @@ function columnsOf(props: Props): Column<WaiterSite>[] {
       heading: "Waits",
       meaning: "With ~, an estimate from sampled waits",
       value: (site) => site.waits,
-      cell: formatWaits,
+      cell: (site) => (site.samples > 0 ? formatWaits(site) : "?"),
     },
-    figure("Longest", (site) => site.longestNs, formatTime),
+    figure(
+      "Longest",
+      (site) => site.longestNs,
+      (ns) => (ns > 0 ? formatTime(ns) : "?"),
+    ),
     figure("Threads", (site) => site.threads, formatCount, "That waited here"),
   ];
 }
 
-export function LocksView({ isShown, ...props }: Props & { isShown: boolean }) {
-  const { sites, siteCount, deadlocks, deadlockCount } = props.locks;
-  if (sites.length === 0) return null;
+export function LocksView({
+  isShown,
+  selection,
+  ...given
+}: Props & { isShown: boolean; selection: Selection }) {
+  const locks = useSelected(given.locks, selection, isShown, () =>
+    selectLocks(given.payload, given.locks, selection),
+  );
+  const props = { ...given, locks };
+  const { sites, siteCount, deadlocks, deadlockCount } = locks;
+  if (given.locks.sites.length === 0) return null;
   return (
     <Document name="locks" isShown={isShown}>
+      <RowsLeftOut selection={selection} whole={given.locks} />
+      {deadlocks.length > 0 && (
+        <ScopeNote selection={selection}>A deadlock shows whatever is selected.</ScopeNote>
+      )}
       {deadlocks.map((links) => (
         <Deadlock key={links} payload={props.payload} links={links} />
       ))}
@@ -130,12 +145,16 @@ export function LocksView({ isShown, ...props }: Props & { isShown: boolean }) {
           {sites.length < siteCount && `The heaviest ${sites.length} of `}
           {countOf(siteCount, "site")}. Click a waiter or a holder for its flame graph.
         </p>
-        <Table
-          label="Locks"
-          rows={sites}
-          columns={columnsOf(props)}
-          open={(site) => openersOf(props, site).waiters}
-        />
+        {sites.length === 0 ? (
+          <NothingSelected />
+        ) : (
+          <Table
+            label="Locks"
+            rows={sites}
+            columns={columnsOf(props)}
+            open={(site) => openersOf(props, site).waiters}
+          />
+        )}
       </section>
     </Document>
   );

@@ -15,12 +15,11 @@ export interface Waits {
   locks: number;
 }
 
-/** Its index is its tag in the waiters' graph. */
 export interface WaiterSite extends Waits, CallSite {
+  /** Its index among the sites of the whole recording. */
+  row: number;
   /** Where the holders of its locks were, heaviest first. */
   holders: (CallSite & { waitNs: number })[];
-  /** The tags of its locks in the holders' graph. */
-  holderTags: number[];
 }
 
 /** A thread that waits for a lock which the next one holds. */
@@ -40,4 +39,9 @@ export interface Locks {
   sites: WaiterSite[];
   deadlockCount: number;
   deadlocks: Link[][];
+  /** The heaviest. */
+  holderSites: CallSite[];
+  /** What each tag of the two graphs stands for. A group is the locks that the same rows waited for. */
+  waiterTags: [row: number, group: number, isUnfinished: number][];
+  holderTags: [site: number, group: number][];
 }

@@ -50,9 +50,14 @@ const FIGURES: Column<Collected>[] = [
   figure("Moved", (row) => row.movedBytes, formatBytes, "Of the bytes that survived"),
 ];
 
-export function Collections({ memory: { generations, collections } }: { memory: Memory }) {
+export function Collections({ memory, isAll }: { memory: Memory; isAll: boolean }) {
+  const { generations, collections } = memory;
   if (generations.length === 0) return null;
   const count = generations.reduce((sum, total) => sum + total.collections, 0);
+  const listed =
+    collections.length < count
+      ? `the last ${formatCount(collections.length)} collections`
+      : "each collection";
   const counted = figure<Memory["generations"][0]>(
     "Collections",
     (row) => row.collections,
@@ -68,11 +73,7 @@ export function Collections({ memory: { generations, collections } }: { memory: 
       <h2>Collections</h2>
       <p class="muted">
         Exact bytes from <code>--gc-detail</code>, which slows collections down: the sums by
-        generation, and{" "}
-        {collections.length < count
-          ? `the last ${formatCount(collections.length)} collections`
-          : "each collection"}
-        .
+        generation, and {isAll ? listed : "those in the selected time"}.
       </p>
       <div class="side-by-side">
         <Table label="Generations" rows={generations} columns={[GENERATION, counted, ...FIGURES]} />

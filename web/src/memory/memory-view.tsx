@@ -1,10 +1,17 @@
+import { EVERYTHING, type Selection } from "../profile/narrow";
+import type { EventName, Payload } from "../profile/payload";
+import { useSelected } from "../selection/hooks";
+import { NothingSelected, ScopeNote } from "../selection/scope-note";
+import { linkToGraph } from "../state/links";
+import type { Navigator } from "../state/navigator";
 import { formatBytes, formatTime } from "../text/format";
 import { Document } from "../ui/document";
 import { processOf, sourceOf } from "../ui/site";
 import { Census, Collections } from "./heap-tables";
 import { Leaks } from "./leaks";
-import type { Site } from "./payload";
+import type { Memory, Site } from "./payload";
 import type { Scope } from "./scope";
+import { selectMemory } from "./selected";
 import { LiveSites, PromotedSites } from "./site-tables";
 import { HeapOverTime } from "./timeline";
 
@@ -53,19 +60,49 @@ function Walks({ memory, recording }: Scope) {
   );
 }
 
-export function MemoryView({ isShown, ...scope }: Scope & { isShown: boolean }) {
+interface Props {
+  payload: Payload;
+  memory: Memory;
+  navigator: Navigator;
+  selection: Selection;
+  isShown: boolean;
+}
+
+export function MemoryView({ payload, memory, navigator, selection, isShown }: Props) {
+  const openerWith =
+    (kept: Selection) =>
+    (site: Site, event: EventName = site.liveBytes > 0 ? "live" : "alloc") => {
+      if (!payload.events.some((data) => data.event === event)) return undefined;
+      const callers = [site.type, ...site.callers];
+      return () => navigator.change({ ...linkToGraph(payload, event, { callers }), ...kept });
+    };
+  const scope = { memory, recording: payload.recording, opener: openerWith(EVERYTHING) };
+  const selected = useSelected(memory, selection, isShown, () =>
+    selectMemory(payload, memory, selection),
+  );
   return (
     <Document name="memory" isShown={isShown}>
+      <ScopeNote selection={selection}>
+        The leaks, the plot, trends, ages, promotions, the sums by generation and the census are of
+        the whole recording and of all threads. The live objects by site are those allocated in the
+        selection.
+      </ScopeNote>
       <section id="leaks">
         <Leaks {...scope} />
         <Walks {...scope} />
       </section>
       <HeapOverTime {...scope} />
-      <LiveSites {...scope} />
+      {selected.liveSites.length === 0 && memory.liveSites.length > 0 && (
+        <section id="sites">
+          <h2>Live objects by site</h2>
+          <NothingSelected />
+        </section>
+      )}
+      <LiveSites {...scope} memory={selected} opener={openerWith(selection)} />
       {scope.memory.walks.map((walk) => (
         <Census key={walk} walk={walk} recording={scope.recording} />
       ))}
-      <Collections memory={scope.memory} />
+      <Collections memory={selected} isAll={selection.range === null} />
       <PromotedSites {...scope} />
     </Document>
   );

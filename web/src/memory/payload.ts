@@ -45,7 +45,7 @@ export interface Site {
   pathCount: number;
 }
 
-/** An index into `Memory.sites`. */
+/** An index into `Memory.sites`. In the graphs, its samples have one more than that as their tag. */
 export type SiteId = number;
 
 export interface Leak {

@@ -74,6 +74,8 @@ export function LiveSites(scope: Scope) {
     ),
     ALLOCATED,
   ];
+  if (liveSites.every((id) => sites[id].allocatedBytes === 0)) columns.pop();
+
   return (
     <section id="sites">
       <h2>Live objects by site</h2>

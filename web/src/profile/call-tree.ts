@@ -38,6 +38,13 @@ export class Call {
     return calls.reverse();
   }
 
+  /** The methods that lead from the root to it. */
+  path(): number[] {
+    return this.ancestry()
+      .slice(1)
+      .map(({ method }) => method);
+  }
+
   contains(other: Call): boolean {
     return other.ancestry()[this.depth] === this;
   }
@@ -83,8 +90,13 @@ export class CallTree {
 
   /** This tree's call that has the most of the way to `call`, which may be another tree's. */
   closestTo(call: Call): Call {
+    return this.follow(call.path());
+  }
+
+  /** The call that has the most of the way through `methods`. */
+  follow(methods: number[]): Call {
     let found = this.root;
-    for (const { method } of call.ancestry().slice(1)) {
+    for (const method of methods) {
       const child = this.children(found).find((candidate) => candidate.method === method);
       if (!child) break;
       found = child;

@@ -3,8 +3,10 @@
 import type { Throws } from "../exceptions/payload";
 import type { Locks } from "../locks/payload";
 import type { Memory } from "../memory/payload";
+import type { Probes } from "../probes/payload";
 import type { Runtime } from "../runtime/payload";
 import type { Timeline } from "../timeline/payload";
+import type { Range } from "../timeline/range";
 import type { Wall } from "../wall/payload";
 
 /** The numbers are those of recording::FrameKind, and one more. */
@@ -108,33 +110,65 @@ export interface Recording {
 export interface Methods {
   name: string[];
   kind: number[];
+  /** 1 for the program's own code, as analysis::AuthorOf tells it. */
+  isOwn: number[];
   /** An index into `origins`. */
   origin: number[];
   /** The libraries and source files of code, or the command of a process. */
   origins: string[][];
 }
 
-/** Columns, indexed by frame: a method in one form, such as interpreted or inlined. */
+/** Columns, indexed by frame: a line of a method in one form, such as interpreted or inlined. */
 export interface Frames {
   method: number[];
   form: number[];
   tier: number[];
+  /** 0 where it is not known. */
+  line: number[];
+  /** An index into `files`, of which the first stands for none. */
+  file: number[];
+  /** `source` is an index into `Payload.sources`, and null without --source. */
+  files: { path: string; source: number | null }[];
+}
+
+/** Without lines and without a problem, it was not found. */
+export interface Source {
+  path: string;
+  lines: string[];
+  problem: string;
+}
+
+/** As analysis::Finding. */
+export interface Finding {
+  rule: string;
+  warns: boolean;
+  process: number;
+  claim: string;
+  evidence: string;
+  event: EventName | "runtime";
+  method: string;
+  range: Range | null;
 }
 
 export interface Stacks {
   /** Of the prefix tree, without its root. */
   nodeCount: number;
-  /** Distinct sets of stack, thread, tag and slice. */
   cellCount: number;
-  /** The length of a slice of the timeline; 0 if cells have neither a tag nor a slice. */
-  sliceNs: number;
+  /** A cell is one sample with a time, one with a length too, or the sum of those in a tick. */
+  timing: "moments" | "spans" | "slices";
+  tickNs: number;
+  hasTags: boolean;
   /**
-   * Base64 of LEB128 numbers. For each stack, in sorted order: how many frames it shares with the
-   * one before; a count and that many further frames; a count and that many cells. A cell is
-   * (thread, samples), or (thread, samples, tag, slice). The tables of wall time, locks and
-   * exceptions say what the tags are.
+   * Base64 of LEB128 numbers. For each stack, in preorder: how many frames it shares with the one
+   * before, a count, and that many further frames.
    */
-  encoded: string;
+  tree: string;
+  /**
+   * Likewise, for each cell in time order: the ticks since the one before, or since the timeline's
+   * start; the index of its stack; its thread; its samples; its tag; a span's nanoseconds. The
+   * payload of each event's table says what the tags are.
+   */
+  cells: string;
 }
 
 /**
@@ -155,6 +189,9 @@ export interface EventData {
 export interface Payload {
   recording: Recording;
   threads: Thread[];
+  /** The gravest first. */
+  findings: Finding[];
+  sources: Source[];
   /** Those that have a graph. Empty only if `runtime` is not null. */
   events: EventData[];
   /** Null without the live event. */
@@ -163,7 +200,8 @@ export interface Payload {
   wall: Wall | null;
   locks: Locks | null;
   throws: Throws | null;
+  probes: Probes | null;
   runtime: Runtime | null;
-  /** Null in a page that has only the CPU and the heap. */
+  /** Null for a file without times. */
   timeline: Timeline | null;
 }

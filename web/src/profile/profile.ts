@@ -1,5 +1,5 @@
 import { NumberReader } from "./numbers";
-import type { EventData, Payload, Stacks } from "./payload";
+import type { EventData, EventName, Payload, Stacks } from "./payload";
 
 /** The node above the first frame of every stack. */
 export const ROOT = 0;
@@ -15,71 +15,89 @@ export interface Nodes {
   maxDepth: number;
 }
 
-/** How many samples each thread had in each stack; `node` is the stack's leaf. */
+/** Samples of one thread in one stack, in time order; `node` is the stack's leaf. */
 export interface Cells {
   node: Int32Array;
   thread: Int32Array;
   samples: Float64Array;
   tag: Int32Array;
-  slice: Int32Array;
+  /** From the recording's start. */
+  timeNs: Float64Array;
+  /** Null where each cell is of one moment. */
+  lengthNs: Float64Array | null;
 }
 
-type Shared = Pick<Payload, "recording" | "threads">;
+type Shared = Pick<Payload, "recording" | "threads" | "timeline">;
 
 /** One event of the recording. */
-export interface Profile extends Shared, Omit<EventData, "stacks"> {
+export interface Profile extends Omit<Shared, "timeline">, Omit<EventData, "stacks"> {
   nodes: Nodes;
   cells: Cells;
+  /** Unless it is 0, the samples were too many, and are summed by slices of this length. */
   sliceNs: number;
 }
 
-function allocate({ nodeCount, cellCount }: Stacks): { nodes: Nodes; cells: Cells } {
-  const count = nodeCount + 1;
-  return {
-    nodes: {
-      count,
-      parent: new Int32Array(count),
-      frame: new Int32Array(count),
-      method: new Int32Array(count).fill(NO_METHOD),
-      maxDepth: 0,
-    },
-    cells: {
-      node: new Int32Array(cellCount),
-      thread: new Int32Array(cellCount),
-      samples: new Float64Array(cellCount),
-      tag: new Int32Array(cellCount),
-      slice: new Int32Array(cellCount),
-    },
-  };
-}
-
-export function decodeProfile(
-  { recording, threads }: Shared,
-  { stacks, ...tables }: EventData,
-): Profile {
-  const { nodes, cells } = allocate(stacks);
-  const reader = new NumberReader(stacks.encoded);
+function decodeTree({ stacks, frames }: EventData): { nodes: Nodes; leaves: number[] } {
+  const count = stacks.nodeCount + 1;
+  const [parent, frame] = [new Int32Array(count), new Int32Array(count)];
+  const method = new Int32Array(count).fill(NO_METHOD);
+  const reader = new NumberReader(stacks.tree);
   const path = [ROOT];
+  const leaves: number[] = [];
   let node = ROOT;
-  let cell = 0;
+  let maxDepth = 0;
   while (!reader.done) {
     let depth = reader.next();
     for (let left = reader.next(); left > 0; left--) {
-      const frame = reader.next();
-      nodes.parent[++node] = path[depth];
-      nodes.frame[node] = frame;
-      nodes.method[node] = tables.frames.method[frame];
+      parent[++node] = path[depth];
+      frame[node] = reader.next();
+      method[node] = frames.method[frame[node]];
       path[++depth] = node;
     }
-    nodes.maxDepth = Math.max(nodes.maxDepth, depth);
-    for (let left = reader.next(); left > 0; left--, cell++) {
-      cells.node[cell] = path[depth];
-      cells.thread[cell] = reader.next();
-      cells.samples[cell] = reader.next();
-      if (!stacks.sliceNs) continue;
-      cells.tag[cell] = reader.next();
-      cells.slice[cell] = reader.next();
-    }
+    maxDepth = Math.max(maxDepth, depth);
+    leaves.push(node);
   }
-  return { ...tables, recording, threads, nodes, cells, sliceNs: stacks.sliceNs };
+  return { nodes: { count, parent, frame, method, maxDepth }, leaves };
+}
+
+function decodeCells(stacks: Stacks, leaves: number[], { timeline }: Shared): Cells {
+  const { cellCount, timing, tickNs, hasTags } = stacks;
+  const [node, thread, tag] = [0, 1, 2].map(() => new Int32Array(cellCount));
+  const [samples, timeNs] = [0, 1].map(() => new Float64Array(cellCount));
+  const lengthNs = timing === "moments" ? null : new Float64Array(cellCount);
+  const isSpan = timing === "spans";
+  const endNs = timeline?.endNs ?? 0;
+  const reader = new NumberReader(stacks.cells);
+  for (let cell = 0, now = timeline?.startNs ?? 0; cell < cellCount; cell++) {
+    now += reader.next() * tickNs;
+    timeNs[cell] = now;
+    node[cell] = leaves[reader.next()];
+    thread[cell] = reader.next();
+    samples[cell] = reader.next();
+    if (hasTags) tag[cell] = reader.next();
+    if (lengthNs) lengthNs[cell] = isSpan ? reader.next() : Math.min(tickNs, endNs - now);
+  }
+  return { node, thread, samples, tag, timeNs, lengthNs };
+}
+
+const decoded = new WeakMap<EventData, Profile>();
+
+/** An event is decoded once, when it is first needed. */
+export function decodeProfile(shared: Shared, data: EventData): Profile {
+  const known = decoded.get(data);
+  if (known) return known;
+  const { stacks, ...tables } = data;
+  const { recording, threads } = shared;
+  const { nodes, leaves } = decodeTree(data);
+  const cells = decodeCells(stacks, leaves, shared);
+  const sliceNs = stacks.timing === "slices" ? stacks.tickNs : 0;
+  const profile = { ...tables, recording, threads, nodes, cells, sliceNs };
+  decoded.set(data, profile);
+  return profile;
+}
+
+/** Null if the page lacks the event. */
+export function profileOf(payload: Payload, name: EventName): Profile | null {
+  const data = payload.events.find(({ event }) => event === name);
+  return data ? decodeProfile(payload, data) : null;
 }

@@ -1,6 +1,6 @@
 import { threadName } from "../text/labels";
-import type { Profile } from "./profile";
-import { samplesByThread, type ThreadChoice } from "./weights";
+import type { Payload } from "./payload";
+import type { ThreadChoice } from "./weights";
 
 /** A row of the thread filter: one thread, or a process with its threads. */
 export interface ThreadEntry {
@@ -17,12 +17,12 @@ function busiestFirst(a: ThreadEntry, b: ThreadEntry): number {
 }
 
 /** The threads that have samples and match `text`, under their processes if there are several. */
-export function listThreads(profile: Profile, text: string): ThreadEntry[] {
-  const { processes } = profile.recording;
+export function listThreads(payload: Payload, samples: Float64Array, text: string): ThreadEntry[] {
+  const { processes } = payload.recording;
   const isGrouped = processes.length > 1;
-  const samples = samplesByThread(profile);
+
   const groups = processes.map(({ label }) => ({ label, members: [] as ThreadEntry[] }));
-  profile.threads.forEach((thread, index) => {
+  payload.threads.forEach((thread, index) => {
     const { label, members } = groups[thread.process];
     const name = threadName(thread);
     const tid = thread.tid === 0 ? "" : String(thread.tid);
@@ -48,13 +48,17 @@ export function threadsOf(entries: ThreadEntry[]): number[] {
   return entries.flatMap((entry) => (entry.isProcess ? [] : entry.threads));
 }
 
-/** Removes `threads` from the choice if all are in it, and else adds them. */
+/**
+ * Removes `threads` from the choice if all are in it, and else adds them. The recording has `count`
+ * threads, of which the open view lists `all`.
+ */
 export function toggleThreads(
   choice: ThreadChoice,
   threads: number[],
   all: number[],
+  count: number,
 ): ThreadChoice {
-  const next = new Set(choice ?? all);
+  const next = new Set(choice ?? Array(count).keys());
   const wereChosen = threads.every((thread) => next.has(thread));
   for (const thread of threads) {
     if (wereChosen) next.delete(thread);

@@ -20,14 +20,6 @@ export function totalByNode(parent: Int32Array, self: Float64Array): Float64Arra
   return total;
 }
 
-export function samplesByThread({ threads, cells }: Profile): Float64Array {
-  const samples = new Float64Array(threads.length);
-  cells.thread.forEach((thread, cell) => {
-    samples[thread] += cells.samples[cell];
-  });
-  return samples;
-}
-
 export interface MethodWeights {
   /** Bytes are the self of their type, and also of the method that allocated them. */
   self: Float64Array;

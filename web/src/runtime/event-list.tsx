@@ -98,7 +98,8 @@ export function EventList({ payload, runtime }: Props) {
           <option value="">All kinds</option>
           {runtime.kinds.map((kind) => (
             <option key={kind.type} value={kind.type}>
-              {kindLabel(kind)} ({formatCount(kind.count)})
+              {kindLabel(kind)} (
+              {formatCount(all.reduce((sum, row) => sum + (row.kind === kind ? row.count : 0), 0))})
             </option>
           ))}
         </select>

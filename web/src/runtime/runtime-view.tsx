@@ -1,7 +1,10 @@
 import { useRef } from "preact/hooks";
+import type { Selection } from "../profile/narrow";
 import type { Payload } from "../profile/payload";
+import { useSelected } from "../selection/hooks";
+import { ScopeNote } from "../selection/scope-note";
 import { countOf, formatBytes, formatCount, formatShare, formatTime } from "../text/format";
-import { formatMoment } from "../timeline/range";
+import { formatMoment, lengthOf, type Range } from "../timeline/range";
 import { Facts } from "../ui/details";
 import { Document } from "../ui/document";
 import { useShortcuts } from "../ui/hooks";
@@ -10,6 +13,7 @@ import { type Column, figure, Table } from "../ui/table";
 import { EventList } from "./event-list";
 import { describeEvent, eventsOf, kindLabel } from "./events";
 import type { Runtime, RuntimeProcess, SpanGroup, Spans } from "./payload";
+import { selectRuntime } from "./selected";
 
 interface Props {
   payload: Payload;
@@ -52,10 +56,19 @@ function Groups(props: { title: string; summary: string; spans: Spans; all: Colu
   );
 }
 
-function ProcessParts({ payload, of }: { payload: Payload; of: RuntimeProcess }) {
+function ProcessParts({
+  payload,
+  of,
+  range,
+}: {
+  payload: Payload;
+  of: RuntimeProcess;
+  range: Range | null;
+}) {
   const { collections, collectors, pauses, compilations, counts } = of;
   const { recording, timeline } = payload;
-  const timeNs = timeline ? timeline.endNs - timeline.startNs : recording.durationNs;
+  const wholeNs = timeline ? timeline.endNs - timeline.startNs : recording.durationNs;
+  const timeNs = range ? lengthOf(range) : wholeNs;
   const stopping = ({ pauseNs }: Spans) =>
     pauseNs > 0
       ? ` stopped the program for ${formatTime(pauseNs)}, ${formatShare(Math.min(pauseNs, timeNs), timeNs)} of the time`
@@ -110,7 +123,15 @@ function Exhaustions({ runtime }: { runtime: Runtime }) {
   );
 }
 
-export function RuntimeView({ payload, runtime, isShown }: Props & { isShown: boolean }) {
+export function RuntimeView({
+  payload,
+  runtime: whole,
+  isShown,
+  selection,
+}: Props & { isShown: boolean; selection: Selection }) {
+  const runtime = useSelected(whole, selection, isShown, () =>
+    selectRuntime(payload, whole, selection),
+  );
   const search = () => document.getElementById("event-search")?.focus();
   useShortcuts(new Map(isShown ? [["/", search]] : []));
   // The list is long, so it is made when it is first shown.
@@ -119,9 +140,19 @@ export function RuntimeView({ payload, runtime, isShown }: Props & { isShown: bo
   if (!wasShown.current) return null;
   return (
     <Document name="runtime" isShown={isShown}>
+      {selection.threads && (
+        <ScopeNote selection={selection}>
+          Collections and pauses concern every thread, so they stay whichever are chosen.
+        </ScopeNote>
+      )}
+      {whole.kinds.some(({ count, listed }) => listed < count) && (
+        <ScopeNote selection={selection}>
+          These sums fall short: they are of the events that the page lists, which are not all.
+        </ScopeNote>
+      )}
       <Exhaustions runtime={runtime} />
       {runtime.processes.map((of) => (
-        <ProcessParts key={of.process} payload={payload} of={of} />
+        <ProcessParts key={of.process} payload={payload} of={of} range={selection.range} />
       ))}
       <EventList payload={payload} runtime={runtime} />
     </Document>

@@ -2,6 +2,7 @@ import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { MatchFinder } from "../profile/match-finder";
 import { countMatchedSamples, maskOfOne, matchNames, type Query } from "../profile/search";
 import type { Focus } from "./focus";
+import { SEQUEL } from "./navigator";
 import type { View } from "./view";
 
 function useMatches({ profile, tree, nodeSelf }: View, mask: Uint8Array | null) {
@@ -17,8 +18,15 @@ function useMatches({ profile, tree, nodeSelf }: View, mask: Uint8Array | null) 
 /** What the graph highlights: the method picked in the table, or else what the search matches. */
 export function useHighlight(view: View, focus: Focus) {
   const names = view.profile.methods.name;
-  const [query, setQuery] = useState<Query>({ text: "", isRegex: false });
-  const [picked, setPicked] = useState<number | null>(null);
+  const { address, change, isRestored } = view.navigator;
+  const query = useMemo(
+    () => ({ text: address.search, isRegex: address.isRegex }),
+    [address.search, address.isRegex],
+  );
+  const picked = useMemo(() => {
+    const method = address.method === null ? -1 : names.indexOf(address.method);
+    return method < 0 ? null : method;
+  }, [names, address.method]);
   const [visited, setVisited] = useState<{ finder: MatchFinder; index: number } | null>(null);
 
   const outcome = useMemo(() => matchNames(names, query), [names, query]);
@@ -31,7 +39,7 @@ export function useHighlight(view: View, focus: Focus) {
   const index = visited && visited.finder === matches?.finder ? visited.index : -1;
 
   /** Past the last match comes the first. */
-  function step(by: 1 | -1): void {
+  function step(by: 1 | -1, gesture = "step"): void {
     if (!matches) return;
     const { finder } = matches;
     const wanted = Math.max(0, index + by);
@@ -39,14 +47,15 @@ export function useHighlight(view: View, focus: Focus) {
     const call = finder.at(next);
     if (!call) return;
     setVisited({ finder, index: next });
-    focus.reveal(call);
+    focus.reveal(call, gesture);
   }
 
-  // A picked method is brought into view, and again whenever the tree changes under it.
+  // A picked method is brought into view, and again whenever the tree changes under it, unless the
+  // address says where to be.
   useLayoutEffect(() => {
-    if (picked === null) return;
-    if (matches?.someAreHidden && !matches.finder.at(0)) view.setShowsStartup(true);
-    else step(1);
+    if (picked === null || (isRestored && address.zoom.length > 0)) return;
+    if (matches?.someAreHidden && !matches.finder.at(0)) view.setShowsStartup(true, SEQUEL);
+    else step(1, SEQUEL);
   }, [matches]);
 
   return {
@@ -57,12 +66,11 @@ export function useHighlight(view: View, focus: Focus) {
     matches,
     index,
     step,
-    search(next: Query): void {
-      setQuery(next);
-      setPicked(null);
+    search: ({ text, isRegex }: Query) => change({ search: text, isRegex, method: null }, "search"),
+    pick(method: number | null, gesture?: string): void {
+      if (method !== null && method === picked) step(1);
+      else change({ method: method === null ? null : names[method] }, gesture);
     },
-    pick: (method: number | null) =>
-      method !== null && method === picked ? step(1) : setPicked(method),
   };
 }
 

@@ -1,4 +1,3 @@
-import { useLayoutEffect, useState } from "preact/hooks";
 import type { EventName, Payload } from "../profile/payload";
 
 /** In the order of the switch. A name is also the view's address. */
@@ -14,6 +13,7 @@ const TABS = [
   "lock-holders",
   "exceptions",
   "throws",
+  "probes",
   "probe",
   "runtime",
   "timeline",
@@ -27,6 +27,7 @@ const PARENTS: Partial<Record<Tab, Tab>> = {
   waiters: "locks",
   "lock-holders": "locks",
   throws: "exceptions",
+  probe: "probes",
 };
 
 export function graphOf(event: EventName): Tab {
@@ -35,43 +36,39 @@ export function graphOf(event: EventName): Tab {
   return event === "exceptions" ? "throws" : event;
 }
 
-function listTabs({ events, memory, wall, locks, throws, runtime, timeline }: Payload): Tab[] {
+export function listTabs(payload: Payload): Tab[] {
+  const { events, memory, wall, locks, throws, probes, runtime, timeline } = payload;
+  const hasRows = wall || locks || throws || runtime || timeline?.lanes.length;
   const others: Partial<Record<Tab, unknown>> = {
     memory,
     wall,
     locks,
     exceptions: throws,
+    probes,
     runtime,
-    timeline,
+    timeline: hasRows && timeline,
   };
   return TABS.filter((tab) => others[tab] || events.some(({ event }) => graphOf(event) === tab));
 }
 
 /** The view of what was most likely wanted: the CPU is often sampled for another event's sake. */
-function firstTab({ memory, locks }: Payload, all: Tab[]): Tab {
+export function firstTab(payload: Payload): Tab {
+  const { memory, locks } = payload;
+  const all = listTabs(payload);
   if (locks && locks.deadlocks.length > 0) return "locks";
   if (memory && (memory.walks.length > 0 || all[0] !== "cpu")) return "memory";
-  if (all.includes("wall")) return all.includes("runtime") ? "timeline" : "wall";
+  if (all.includes("wall")) return payload.runtime && payload.timeline ? "timeline" : "wall";
   return locks ? "locks" : all[0];
 }
 
-/** The open view. It is in the address, so that links and the browser's Back button work. */
-export function useTabs(payload: Payload) {
+/** The event whose samples a view shows; none for those of the runtime. */
+export function dataOf({ events }: Payload, tab: Tab) {
+  const name = { memory: "live", probes: "probe" }[tab as string] ?? tab;
+  return events.find(({ event }) => event === name || graphOf(event) === tab) ?? null;
+}
+
+export function arrangeTabs(payload: Payload, current: Tab, open: (tab: Tab) => void) {
   const all = listTabs(payload);
-  const addressed = () => all.find((tab) => location.hash === `#${tab}`) ?? firstTab(payload, all);
-
-  const [current, setCurrent] = useState(addressed);
-  useLayoutEffect(() => {
-    const follow = () => setCurrent(addressed());
-    addEventListener("hashchange", follow);
-    return () => removeEventListener("hashchange", follow);
-  }, []);
-
-  function open(tab: Tab): void {
-    if (tab === current) return;
-    setCurrent(tab);
-    location.hash = tab;
-  }
 
   const headOf = (tab: Tab) => all.find((each) => each === PARENTS[tab]) ?? tab;
   return {
@@ -84,4 +81,4 @@ export function useTabs(payload: Payload) {
   };
 }
 
-export type Tabs = ReturnType<typeof useTabs>;
+export type Tabs = ReturnType<typeof arrangeTabs>;

@@ -1,15 +1,14 @@
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { CallTree } from "../profile/call-tree";
 import type { Profile } from "../profile/profile";
 import { skipStartupFrames } from "../profile/startup";
-import { selfByNode, type ThreadChoice, weighMethods } from "../profile/weights";
+import { selfByNode, weighMethods } from "../profile/weights";
+import type { Navigator } from "./navigator";
 
 /** Which samples are shown, and as what tree. */
-export function useView(profile: Profile) {
-  const [threads, setThreads] = useState<ThreadChoice>(null);
-  const [inverted, setInverted] = useState(false);
-  const [showsStartup, setShowsStartup] = useState(false);
-
+export function useView(profile: Profile, navigator: Navigator) {
+  const { address, change } = navigator;
+  const { threads, inverted, showsStartup } = address;
   const nodeSelf = useMemo(() => selfByNode(profile, threads), [profile, threads]);
   const weights = useMemo(() => weighMethods(profile, nodeSelf), [profile, nodeSelf]);
   const parent = useMemo(
@@ -22,12 +21,15 @@ export function useView(profile: Profile) {
   );
   return {
     profile,
+    navigator,
     threads,
-    setThreads,
     inverted,
-    setInverted,
+    // A zoom means nothing in a tree of another shape.
+    setInverted: (next: boolean) => next !== inverted && change({ inverted: next, zoom: [] }),
     showsStartup,
-    setShowsStartup,
+    setShowsStartup: (next: boolean, gesture?: string) =>
+      change({ showsStartup: next, zoom: [] }, gesture),
+    toggleOwnCode: () => change({ ownCode: !address.ownCode, zoom: [] }),
     nodeSelf,
     parent,
     weights,

@@ -17,6 +17,7 @@ const MARKER_MEANINGS: [string, string][] = [
   ["[truncated]", "The stack had more frames than are kept; those nearest its root are missing."],
   ["[broken: ", "The walk failed before it reached the root of the thread."],
   ["[unknown]", "Code in no known file or method."],
+  ["[other code]", "Stacks without any of the program's own code."],
   ["[dropped]", "Samples that were taken and then lost."],
   ["[unsampled]", "CPU time that no sample could see, as in very short-lived threads."],
 ];

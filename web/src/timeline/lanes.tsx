@@ -5,7 +5,7 @@ import { coloursOf } from "./colours";
 import { Painter, type Scene } from "./painter";
 import { lengthOf, ticksOf } from "./range";
 import { Reading } from "./reading";
-import { rowsBetween } from "./rows";
+import { type Row, rowsBetween } from "./rows";
 import { KEY_STEPS, type TimelineState } from "./state";
 
 const LABELS_WIDTH = 230;
@@ -106,6 +106,13 @@ export function Lanes({ state, open }: { state: TimelineState; open: () => void 
     setGuide("keyboard");
   }
 
+  function markOf(row: Row): string {
+    if (row === picked) return " picked";
+    return row.type === "thread" && state.threads?.has(row.lane.thread) === false
+      ? " unchosen"
+      : "";
+  }
+
   const last = rows.at(-1);
   const marked = [time, dragFrom === null ? time : timeAt(dragFrom)].map(xOf).sort((a, b) => a - b);
   return (
@@ -136,7 +143,7 @@ export function Lanes({ state, open }: { state: TimelineState; open: () => void 
           {rowsBetween(rows, scrollTop, scrollTop + height).map((row) => (
             <div
               key={row.top}
-              class={`lane ${row.type}${row === picked ? " picked" : ""}`}
+              class={`lane ${row.type}${markOf(row)}`}
               style={{ top: `${row.top}px`, height: `${row.height}px` }}
             >
               <bdi class="name">{row.label}</bdi>

@@ -38,8 +38,7 @@ export function formatMoment(ns: number, stepNs: number): string {
   return `${Math.floor(minutes / 60)}:${String(minutes % 60).padStart(2, "0")}:${rest}`;
 }
 
-export function formatRange(range: Range): string {
-  const step = lengthOf(range) / 20;
+export function formatRange(range: Range, step = lengthOf(range) / 20): string {
   return `${formatMoment(range.start, step)} to ${formatMoment(range.end, step)}`;
 }
 

@@ -1,5 +1,6 @@
 import { useMemo, useState } from "preact/hooks";
 import type { Payload } from "../profile/payload";
+import type { Navigator } from "../state/navigator";
 import type { Timeline } from "./payload";
 import { lengthOf, type Range, scaled, shifted, within } from "./range";
 import { type LaneChoice, listRows, type Row } from "./rows";
@@ -7,27 +8,41 @@ import { type LaneChoice, listRows, type Row } from "./rows";
 /** How many presses of an arrow key cross the view. */
 export const KEY_STEPS = 50;
 
-/** The time in view, the rows, and the row and the time that were picked. */
-export function useTimeline(payload: Payload, timeline: Timeline) {
+/** The rows and the cursor. The time in view and the picked thread are the page's selection. */
+export function useTimeline(payload: Payload, timeline: Timeline, navigator: Navigator) {
+  const { address, change } = navigator;
   const whole = useMemo(() => ({ start: timeline.startNs, end: timeline.endNs }), [timeline]);
-  const [range, setRange] = useState<Range>(whole);
+  const range = address.range ?? whole;
   const allAreIdle = timeline.lanes.every((lane) => lane.idle);
   const [choice, choose] = useState<LaneChoice>({ text: "", showsIdle: allAreIdle });
   const rows = useMemo(() => listRows(payload, timeline, choice), [payload, timeline, choice]);
-  const [wanted, pick] = useState<Row | null>(null);
+  const [wanted, setWanted] = useState<Row | null>(null);
   const [cursorAt, setCursor] = useState<number | null>(null);
 
   const isWanted = (row: Row) =>
     row.label === wanted?.label && row.detail === wanted.detail && row.process === wanted.process;
-  const picked = rows.find(isWanted) ?? null;
+  const isChosen = (row: Row) =>
+    row.type === "thread" && address.threads?.has(row.lane.thread) === true;
+  const picked =
+    rows.find(
+      address.threads?.size === 1 ? isChosen : (row) => row.type !== "thread" && isWanted(row),
+    ) ?? null;
   const isInView = cursorAt !== null && cursorAt >= range.start && cursorAt <= range.end;
   const cursor = isInView ? cursorAt : (range.start + range.end) / 2;
-  const show = (next: Range) => setRange(within(whole, next));
+  const show = (next: Range, gesture?: string) => change({ range: within(whole, next) }, gesture);
+  // A wheel can turn several times between two paints.
+  const latest = () => navigator.address.range ?? whole;
+
+  function pick(row: Row | null): void {
+    setWanted(row);
+    if (row?.type === "thread") change({ threads: new Set([row.lane.thread]) }, "lane");
+    else if (picked?.type === "thread") change({ threads: null }, "lane");
+  }
 
   function moveCursor(steps: number): void {
     const by = (steps * lengthOf(range)) / KEY_STEPS;
     const next = Math.max(whole.start, Math.min(whole.end, cursor + by));
-    if (next < range.start || next > range.end) show(shifted(range, by));
+    if (next < range.start || next > range.end) show(shifted(range, by), "pan");
     setCursor(next);
   }
 
@@ -42,10 +57,10 @@ export function useTimeline(payload: Payload, timeline: Timeline) {
     range,
     isZoomed: range !== whole,
     show,
-    zoom: (factor: number, at = cursor) =>
-      setRange((now) => within(whole, scaled(now, factor, at))),
-    pan: (share: number) => setRange((now) => within(whole, shifted(now, share * lengthOf(now)))),
-    reset: () => setRange(whole),
+    zoom: (factor: number, at = cursor) => show(scaled(latest(), factor, at), "zoom"),
+    pan: (share: number) => show(shifted(latest(), share * lengthOf(latest())), "pan"),
+    reset: () => change({ range: null }),
+    threads: address.threads,
     choice,
     choose,
     rows,

@@ -1,6 +1,7 @@
 import type { EventName, Payload } from "../profile/payload";
-import type { Show } from "../state/request";
-import { formatCount, formatTime } from "../text/format";
+import type { Show } from "../state/links";
+import type { Navigator } from "../state/navigator";
+import { countOf, formatCount, formatTime } from "../text/format";
 import { Facts } from "../ui/details";
 import { usePalette, useShortcuts } from "../ui/hooks";
 import { Popover } from "../ui/popover";
@@ -38,10 +39,10 @@ function Help() {
       <h2>Keys</h2>
       <Facts
         facts={[
-          ["Drag", "Zoom to that time"],
+          ["Drag", "Zoom to that time, and select it for every view"],
           ["+ −", "Zoom in and out, as Ctrl and the wheel do"],
           ["← →", "Move through the time, faster with Shift. Shift and the wheel scroll it."],
-          ["↑ ↓", "Pick a row, as a click does"],
+          ["↑ ↓", "Pick a row, as a click does. A thread is then selected."],
           ["Enter", "Open a flame graph of the time in view and the picked thread"],
           ["Esc", "Clear the picked row, then the zoom"],
           ["/", "Search threads"],
@@ -112,13 +113,12 @@ function Legend({ payload: { runtime }, state: { timeline } }: Props) {
 }
 
 function Shown({ payload, state, show }: Props & { show: Show }) {
-  const { range, isZoomed, picked } = state;
+  const { range, isZoomed, picked, threads } = state;
   const thread = picked?.type === "thread" ? picked : null;
   const graphs = GRAPHS.filter(([name]) =>
     payload.events.some(({ event, samples }) => event === name && samples > 0),
   );
-  const open = (event: EventName) =>
-    show(event, { range: isZoomed ? range : undefined, thread: thread?.lane.thread });
+  const open = (event: EventName) => show(event, {});
   useShortcuts(
     new Map<string, () => void>([
       ["+", () => state.zoom(0.5)],
@@ -146,7 +146,8 @@ function Shown({ payload, state, show }: Props & { show: Show }) {
         </div>
         <LaneControls state={state} />
         <span class="selection name" aria-live="polite">
-          <bdi>{thread ? thread.label : "All threads"}</bdi>, {formatRange(range)}
+          <bdi>{thread?.label ?? (threads ? countOf(threads.size, "thread") : "All threads")}</bdi>,{" "}
+          {formatRange(range)}
           {graphs.length > 0 && <span class="muted"> as a graph:</span>}
         </span>
         <nav class="joined" aria-label="Flame graphs">
@@ -164,13 +165,14 @@ function Shown({ payload, state, show }: Props & { show: Show }) {
   );
 }
 
-/** While it is not shown, it keeps its zoom and its picked row. */
+/** While it is not shown, it keeps its search and its cursor. */
 export function TimelineView(props: {
   payload: Payload;
   timeline: Timeline;
+  navigator: Navigator;
   show: Show;
   isShown: boolean;
 }) {
-  const state = useTimeline(props.payload, props.timeline);
+  const state = useTimeline(props.payload, props.timeline, props.navigator);
   return props.isShown ? <Shown payload={props.payload} state={state} show={props.show} /> : null;
 }

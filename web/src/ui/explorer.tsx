@@ -1,15 +1,16 @@
-import { useLayoutEffect } from "preact/hooks";
+import { LowerPane } from "../method/lower-pane";
+import { EVERYTHING } from "../profile/narrow";
+import type { Payload } from "../profile/payload";
 import type { Profile } from "../profile/profile";
 import { useFocus } from "../state/focus";
 import { useHighlight } from "../state/highlight";
 import { useNarrowing } from "../state/narrowing";
-import type { Request } from "../state/request";
+import type { Navigator } from "../state/navigator";
 import { shortcuts } from "../state/shortcuts";
 import { useView } from "../state/view";
-import type { Timeline } from "../timeline/payload";
+import { CallTreeTable } from "./call-tree-table";
 import { FlameGraph } from "./flame-graph";
 import { useShortcuts } from "./hooks";
-import { MethodTable } from "./method-table";
 import { NarrowingBar } from "./narrowing-bar";
 import { NoThreads, Notice } from "./notice";
 import { Split } from "./split";
@@ -17,46 +18,43 @@ import { Toolbar } from "./toolbar";
 import { ZoomBar } from "./zoom-bar";
 
 interface Props {
+  payload: Payload;
   profile: Profile;
-  timeline: Timeline | null;
-  /** While it is not, it keeps its zoom, its search and its threads. */
-  isShown: boolean;
-  request: Request | null;
+  navigator: Navigator;
 }
 
-export function Explorer({ profile, timeline, isShown, request }: Props) {
-  const narrowing = useNarrowing(profile, timeline);
-  const view = useView(narrowing.profile);
+export function Explorer({ payload, profile, navigator }: Props) {
+  const { address, change } = navigator;
+  const narrowing = useNarrowing(payload, profile, navigator);
+  const view = useView(narrowing.profile, navigator);
   const focus = useFocus(view);
   const highlight = useHighlight(view, focus);
-  useShortcuts(isShown ? shortcuts(view, focus, highlight) : new Map());
+  useShortcuts(shortcuts(view, focus, highlight));
 
-  function follow(wanted: Request): void {
-    narrowing.follow(wanted);
-    view.setThreads(wanted.thread === undefined ? null : new Set([wanted.thread]));
-    highlight.search({ ...highlight.query, text: "" });
-    if (wanted.callers) focus.showCallers(wanted.callers);
-    else focus.reset();
-  }
-  useLayoutEffect(() => {
-    if (request) follow(request);
-  }, [request]);
-
-  if (!isShown) return null;
+  const Graph = address.showsTree ? CallTreeTable : FlameGraph;
   return (
     <main>
       <Toolbar view={view} highlight={highlight} />
       <NarrowingBar narrowing={narrowing} threads={view.threads} />
       {view.weights.all > 0 ? (
-        <Split lower={<MethodTable view={view} highlight={highlight} />}>
+        <Split
+          lower={<LowerPane {...{ view, focus, highlight }} sources={payload.sources} />}
+          isTall={address.pane === "lines"}
+        >
           <ZoomBar view={view} focus={focus} />
-          <FlameGraph view={view} focus={focus} matches={highlight.matches?.finder ?? null} />
+          {/* The painter holds on to the methods, and those differ. */}
+          <Graph
+            key={address.ownCode}
+            view={view}
+            focus={focus}
+            matches={highlight.matches?.finder ?? null}
+          />
         </Split>
       ) : view.threads?.size === 0 ? (
-        <NoThreads showAll={() => view.setThreads(null)} />
+        <NoThreads showAll={() => change({ threads: null })} />
       ) : (
         <Notice title="No samples are in this selection">
-          <button type="button" onClick={() => follow({})}>
+          <button type="button" onClick={() => change({ ...EVERYTHING, row: null, states: null })}>
             Clear the selection
           </button>
         </Notice>

@@ -13,24 +13,14 @@ import { usePalette } from "./hooks";
 import { MethodHeading } from "./method-heading";
 import { MethodName, Swatch } from "./method-name";
 import { ShareBar } from "./share-bar";
-import { VirtualRows } from "./virtual-rows";
+import { rowAfterKey, VirtualRows } from "./virtual-rows";
 
 interface Props {
   view: View;
   highlight: Highlight;
 }
 
-const KEY_STEPS = new Map([
-  ["ArrowDown", 1],
-  ["ArrowUp", -1],
-  ["PageDown", 10],
-  ["PageUp", -10],
-  ["End", Number.POSITIVE_INFINITY],
-  ["Home", Number.NEGATIVE_INFINITY],
-  ["Enter", 0],
-]);
-
-function WeightCell({ view, samples }: { view: View; samples: number }) {
+export function WeightCell({ view, samples }: { view: View; samples: number }) {
   return (
     <div role="gridcell" class="weight" title={formatAmount(view.profile.event, samples)}>
       <span class="muted">{formatCost(view.profile, samples)}</span>
@@ -77,17 +67,13 @@ export function MethodTable({ view, highlight }: Props) {
   const current = highlight.picked === null ? -1 : listed.indexOf(highlight.picked);
 
   function onKeyDown(event: KeyboardEvent): void {
-    const step = KEY_STEPS.get(event.key);
-    if (
-      step === undefined ||
-      listed.length === 0 ||
-      (event.target as Element).closest(".heading")
-    ) {
-      return;
-    }
+    const isEnter = event.key === "Enter";
+    const next = isEnter
+      ? rowAfterKey("ArrowDown", current - 1, listed.length)
+      : rowAfterKey(event.key, current, listed.length);
+    if (next === undefined || (event.target as Element).closest(".heading")) return;
     event.preventDefault();
-    const next = Math.max(0, Math.min(listed.length - 1, current + step));
-    if (next !== current || step === 0) highlight.pick(listed[next]);
+    if (next !== current || isEnter) highlight.pick(listed[next], "pick");
   }
 
   return (

@@ -1,6 +1,6 @@
 import type { ThreadChoice } from "../profile/weights";
 import type { Narrowing } from "../state/narrowing";
-import { formatRange } from "../timeline/range";
+
 import { StateFilter } from "../wall/states";
 
 function Chip({ label, clear }: { label: string; clear: () => void }) {
@@ -13,15 +13,14 @@ function Chip({ label, clear }: { label: string; clear: () => void }) {
 
 /** What narrows a graph, and the ways to undo that. */
 export function NarrowingBar(props: { narrowing: Narrowing; threads: ThreadChoice }) {
-  const { range, subset, states, inAnyState, setRange, setSubset, setStates } = props.narrowing;
-  if (!range && !subset && !states) return null;
+  const { subset, states, inAnyState, clearSubset, setStates } = props.narrowing;
+  if (!subset && !states) return null;
   return (
     <div class="toolbar narrowing">
       {states && (
         <StateFilter profile={inAnyState} threads={props.threads} {...{ states, setStates }} />
       )}
-      {subset && <Chip label={subset.label} clear={() => setSubset(null)} />}
-      {range && <Chip label={formatRange(range)} clear={() => setRange(null)} />}
+      {subset && <Chip label={subset.label} clear={clearSubset} />}
     </div>
   );
 }

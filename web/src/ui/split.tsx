@@ -1,7 +1,8 @@
 import type { ComponentChildren } from "preact";
 import { useRef, useState } from "preact/hooks";
 
-const INITIAL_PERCENT = 28;
+const INITIAL_PERCENT = 32;
+const TALL_PERCENT = 55;
 const MOST_PERCENT = 85;
 const KEY_STEPS = new Map([
   ["ArrowUp", 5],
@@ -9,8 +10,14 @@ const KEY_STEPS = new Map([
 ]);
 
 /** Two panes, one above the other, with a divider that can be dragged. */
-export function Split(props: { lower: ComponentChildren; children: ComponentChildren }) {
-  const [percent, setPercent] = useState(INITIAL_PERCENT);
+export function Split(props: {
+  lower: ComponentChildren;
+  isTall: boolean;
+  children: ComponentChildren;
+}) {
+  const [dragged, setPercent] = useState<number | null>(null);
+  const usual = props.isTall ? TALL_PERCENT : INITIAL_PERCENT;
+  const percent = dragged ?? usual;
   const root = useRef<HTMLDivElement>(null);
   const resize = (next: number) => setPercent(Math.max(0, Math.min(MOST_PERCENT, next)));
 
@@ -30,8 +37,8 @@ export function Split(props: { lower: ComponentChildren; children: ComponentChil
         title="Drag to resize the table; double-click to fold it"
         onPointerDown={(event) => event.currentTarget.setPointerCapture(event.pointerId)}
         onPointerMove={drag}
-        onDblClick={() => resize(percent > 0 ? 0 : INITIAL_PERCENT)}
-        onKeyDown={({ key }) => resize(percent + (KEY_STEPS.get(key) ?? 0))}
+        onDblClick={() => setPercent(percent > 0 ? 0 : null)}
+        onKeyDown={({ key }) => KEY_STEPS.has(key) && resize(percent + (KEY_STEPS.get(key) ?? 0))}
       />
       <div class="lower" style={{ height: `${percent}%` }}>
         {props.lower}

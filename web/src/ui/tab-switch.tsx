@@ -13,7 +13,8 @@ const WORDING: Record<Tab, [label: string, meaning: string]> = {
   "lock-holders": ["Holders", "What a lock's holder did while others waited"],
   exceptions: ["Exceptions", "What was thrown, and where"],
   throws: ["Throws", "The code that threw"],
-  probe: ["Probe", "The code that reached the probe"],
+  probes: ["Probe", "The calls that a probe counted, and its hits"],
+  probe: ["Stacks", "The code that reached the probe"],
   runtime: ["Runtime", "Collections, pauses, compilations and classes"],
   timeline: ["Timeline", "Threads, pauses and counters over time"],
 };

@@ -55,13 +55,13 @@ export function Table<Row>({ label, rows, columns, open, first = FIRST_ROWS }: P
   const [shown, setShown] = useState(first);
   const [order, setOrder] = useState<{ by: number; descending: boolean } | null>(null);
   const sorted = useMemo(() => {
-    if (!order) return rows;
+    if (!order || !columns[order.by]) return rows;
     const { value } = columns[order.by];
     const compare = (a: Row, b: Row) => Number(value(a) > value(b)) - Number(value(a) < value(b));
     return [...rows].sort((a, b) => (order.descending ? compare(b, a) : compare(a, b)));
   }, [rows, order]);
   const kinds = columns.map(({ value }) =>
-    typeof value(rows[0]) === "number" ? "figure" : "words",
+    rows.length > 0 && typeof value(rows[0]) === "number" ? "figure" : "words",
   );
 
   function heading({ heading, meaning }: Column<Row>, by: number) {

@@ -3,11 +3,24 @@ import type { View } from "../state/view";
 import { WORDING } from "../text/events";
 import { Help } from "./help";
 import { SearchBox } from "./search-box";
-import { ThreadFilter } from "./thread-filter";
 
 export function Toolbar({ view, highlight }: { view: View; highlight: Highlight }) {
+  const { address, change } = view.navigator;
   return (
     <div class="toolbar">
+      <div class="joined">
+        {[false, true].map((showsTree) => (
+          <button
+            key={showsTree}
+            type="button"
+            title="v"
+            aria-pressed={address.showsTree === showsTree}
+            onClick={() => change({ showsTree })}
+          >
+            {showsTree ? "Call tree" : "Flame graph"}
+          </button>
+        ))}
+      </div>
       <div class="joined">
         <button
           type="button"
@@ -26,7 +39,10 @@ export function Toolbar({ view, highlight }: { view: View; highlight: Highlight 
           Inverted
         </button>
       </div>
-      <ThreadFilter view={view} />
+      <label title="Count libraries, the platform and native code as part of the program's method that called them (m)">
+        <input type="checkbox" checked={address.ownCode} onChange={view.toggleOwnCode} />
+        My code only
+      </label>
       <label title="The native frames between a thread's root and its first managed frame (s)">
         <input
           type="checkbox"

@@ -26,7 +26,7 @@ function Legend({ view: { weights, profile } }: { view: View }) {
 /** The ways out of a zoom, the name of the current frame, and the legend. */
 export function ZoomBar({ view, focus }: { view: View; focus: Focus }) {
   const current = focus.selected ?? focus.zoom;
-  const hint = `${WORDING[view.profile.event][view.inverted ? "inverted" : "topDown"]}. Click a frame to zoom.`;
+  const hint = `${WORDING[view.profile.event][view.inverted ? "inverted" : "topDown"]}. ${view.navigator.address.showsTree ? "Double-click a call" : "Click a frame"} to zoom.`;
   return (
     <div class="zoom-bar">
       {focus.zoom.parent && (

@@ -4,6 +4,8 @@ import type { CallSite } from "../profile/payload";
 import { STATES } from "../timeline/payload";
 
 export interface WallSite extends CallSite {
+  /** Its index among the sites of the whole recording. */
+  row: number;
   /** A `Track`. */
   state: number;
   /** The commonest; it may be empty. */

@@ -1,13 +1,17 @@
+import type { Selection } from "../profile/narrow";
 import type { Payload } from "../profile/payload";
-import type { Show } from "../state/request";
+import { useSelected } from "../selection/hooks";
+import { NothingSelected, RowsLeftOut } from "../selection/scope-note";
+import type { Show } from "../state/links";
 import { countOf, formatCount, formatShare, formatTime } from "../text/format";
 import { TrackName } from "../timeline/reading";
 import { TRACK_WORDING } from "../timeline/wording";
 import { Document } from "../ui/document";
 import { Notice } from "../ui/notice";
-import { labelRow, Place, SiteLink, Via } from "../ui/site";
+import { Place, SiteLink, Via } from "../ui/site";
 import { amount, type Column, figure, Table } from "../ui/table";
-import { tagOf, type Wall, type WallSite } from "./payload";
+import type { Wall, WallSite } from "./payload";
+import { selectWall } from "./selected";
 
 interface Props {
   payload: Payload;
@@ -33,10 +37,7 @@ function States({ wall: { byState, totalNs } }: { wall: Wall }) {
 function Sites({ payload, wall, show }: Props) {
   const { sites, siteCount, totalNs, idleNs } = wall;
   const stateName = (site: WallSite) => TRACK_WORDING[site.state][0];
-  const open = (site: WallSite) => () => {
-    const label = labelRow(stateName(site), site);
-    show("wall", { subset: { label, tags: [tagOf(sites.indexOf(site), site)] } });
-  };
+  const open = (site: WallSite) => () => show("wall", { row: site.row });
   const columns: Column<WallSite>[] = [
     amount("Time", (site) => site.totalNs, formatTime, totalNs),
     { heading: "State", value: stateName, cell: (site) => <TrackName track={site.state} /> },
@@ -75,11 +76,19 @@ function Sites({ payload, wall, show }: Props) {
   );
 }
 
-export function WallView({ isShown, ...props }: Props & { isShown: boolean }) {
+export function WallView({
+  isShown,
+  selection,
+  ...props
+}: Props & { isShown: boolean; selection: Selection }) {
+  const wall = useSelected(props.wall, selection, isShown, () =>
+    selectWall(props.payload, props.wall, selection),
+  );
   if (props.wall.sites.length > 0) {
     return (
       <Document name="wall" isShown={isShown}>
-        <Sites {...props} />
+        <RowsLeftOut selection={selection} whole={props.wall} />
+        {wall.sites.length > 0 ? <Sites {...props} wall={wall} /> : <NothingSelected />}
       </Document>
     );
   }

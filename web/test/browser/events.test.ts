@@ -7,13 +7,13 @@ import { launch, type Report, visit } from "./report";
 import { emptyShop, MS, tidOf, waitingShop } from "./waiting-shop";
 
 const openTab = (report: Report) => report.text(".tabs [aria-pressed=true]");
-const rows = (report: Report, label: string) => report.texts(`[aria-label="${label}"] tbody tr`);
+const rows = (report: Report, label: string) => report.rows(label);
 const threads = (report: Report) => report.texts(".lane.thread .name");
 
 /** The place of a second of the 12, in the row of that name. */
 async function placeOf(report: Report, name: string, second: number): Promise<[number, number]> {
   await report.settle();
-  const canvas = await report.page.locator("canvas").boundingBox();
+  const canvas = await report.page.locator("main canvas").boundingBox();
   const row = await report.page.locator(".lane").getByText(name, { exact: true }).boundingBox();
   assert.ok(canvas && row);
   return [canvas.x + (canvas.width * second) / 12, row.y + row.height / 2];
@@ -26,7 +26,7 @@ async function reading(report: Report, name: string, second: number): Promise<st
 
 async function colour(report: Report, name: string, second: number): Promise<string> {
   const place = await placeOf(report, name, second);
-  return report.page.locator("canvas").evaluate((canvas: HTMLCanvasElement, [x, y]) => {
+  return report.page.locator("main canvas").evaluate((canvas: HTMLCanvasElement, [x, y]) => {
     const { left, top } = canvas.getBoundingClientRect();
     const pixel = canvas.getContext("2d")?.getImageData(x - left, y - top, 1, 1).data ?? [];
     return [...pixel].map((part) => part.toString(16).padStart(2, "0")).join("");
@@ -83,10 +83,12 @@ describe("the page of every event", () => {
       await report.keys("Enter");
       assert.equal(await openTab(report), "Wall");
       assert.deepEqual(await report.methods(), ["com.shop.Db.query", "com.shop.Main.run"]);
-      assert.match(await report.text(".narrowing"), /^I\/O 3(.0\d)? s 8.0 s to 11.0 s ×$/);
-      await report.page.locator(".chip").click();
+      assert.match(await report.text(".narrowing"), /^I\/O 3(.0\d)? s$/);
+      assert.equal(await report.text(".chosen-time b"), "8.0 s to 11.0 s");
+      await report.keys("r", "Escape");
       assert.equal(await report.text(".narrowing"), "Running 6 s I/O 6 s");
 
+      await report.page.goBack();
       await report.page.goBack();
       await report.press("Zoom in");
       await report.keys("Escape", "Escape", "+");

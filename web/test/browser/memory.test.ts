@@ -25,6 +25,7 @@ describe("the page of a heap", () => {
         "Allocations",
         "Live",
         "Memory",
+        "Timeline",
       ]);
       assert.equal(await openTab(report), "Memory");
       assert.deepEqual(await report.texts(".leak .size"), [
@@ -135,11 +136,16 @@ describe("the page of a heap", () => {
       assert.equal(await report.text(".outcome"), "2.0% matched 10 MB");
       await report.page.click("#threads");
       await report.page.getByTitle("Show only worker-1").click();
+      await report.keys("Escape");
       await report.press("Inverted");
       assert.match(await report.tooltip(50, 1), /^char\[\] .* 97.6% 400 MB$/);
 
       await report.keys("1");
+      assert.equal(await report.text(".notice h2"), "No samples are in this selection");
+      await report.press("Clear the selection");
       assert.match(await report.tooltip(50, 2), /Samples Time Total 100% 100 1 s/);
+      await report.page.goBack();
+      await report.settle();
       await report.keys("2");
       assert.equal(await report.text("#threads"), "worker-1 · 82.0%");
       assert.equal(await report.text(".outcome"), "2.4% matched 10 MB");
@@ -156,7 +162,7 @@ describe("the page of a heap", () => {
       assert.deepEqual(await report.texts(".tabs, .memory"), []);
     });
     await visit(browser, shop().export(), async (report) => {
-      assert.deepEqual(await report.texts(".tabs, .memory, .sampling"), []);
+      assert.deepEqual(await report.texts(".tabs, .memory, .sampling"), ["CPU Timeline"]);
     });
   });
 

@@ -21,6 +21,8 @@ export function hotwick(...words: string[]): string {
 
 export const GROUPS = ["wall", "locks", "exceptions", "runtime"];
 
+const PROBE_BIT = 1 << 16;
+
 /** Times are milliseconds. */
 export interface TimedEvent {
   at: number;
@@ -38,8 +40,17 @@ export class Script {
   private threads = 0;
 
   /** An interval of 0 stands for no allocations. */
-  constructor({ cpu = true, allocInterval = 0, live = false, groups = [] as string[] } = {}) {
-    const bits = groups.reduce((sum, group) => sum + 2 ** GROUPS.indexOf(group), 0);
+  constructor({
+    cpu = true,
+    allocInterval = 0,
+    live = false,
+    groups = [] as string[],
+    probe = false,
+  } = {}) {
+    const bits = groups.reduce(
+      (sum, group) => sum + 2 ** GROUPS.indexOf(group),
+      probe ? PROBE_BIT : 0,
+    );
     this.add("events", Number(cpu), allocInterval, Number(live), bits);
   }
 
@@ -64,8 +75,8 @@ export class Script {
     return this.frames++;
   }
 
-  sample(thread: number, weight: number, frames: number[]): void {
-    this.lines.push(["sample", thread, weight, frames.join("\t")]);
+  sample(thread: number, weight: number, frames: number[], at = 0): void {
+    this.lines.push(["at", at], ["sample", thread, weight, frames.join("\t")]);
   }
 
   event(type: string, thread: number, event: TimedEvent): void {

@@ -59,7 +59,7 @@ export class Report {
   /** `percent` is of the graph's width, and `row` counts from the top of the view. */
   async point(percent: number, row: number): Promise<[number, number]> {
     await this.settle();
-    const box = await this.page.locator("canvas").boundingBox();
+    const box = await this.page.locator("main canvas").boundingBox();
     assert.ok(box);
     return [box.x + (box.width * percent) / 100, box.y + (row + 0.5) * ROW_HEIGHT];
   }
@@ -93,10 +93,38 @@ export class Report {
     for (const key of keys) await this.page.keyboard.press(key);
   }
 
+  /** From "#" on. */
+  async address(): Promise<string> {
+    await this.settle();
+    return this.page.evaluate(() => location.hash);
+  }
+
+  /** As if it were typed into the address bar. */
+  async go(hash: string): Promise<void> {
+    await this.page.evaluate((it) => location.assign(it), hash);
+    await this.settle();
+  }
+
+  /** The places are shares of the element's width and height. */
+  async drag(selector: string, from: number[], to: number[]): Promise<void> {
+    await this.settle();
+    const box = await this.page.locator(selector).boundingBox();
+    assert.ok(box);
+    const { mouse } = this.page;
+    await mouse.move(box.x + from[0] * box.width, box.y + from[1] * box.height);
+    await mouse.down();
+    await mouse.move(box.x + to[0] * box.width, box.y + to[1] * box.height);
+    await mouse.up();
+  }
+
+  rows(label: string): Promise<string[]> {
+    return this.texts(`[aria-label="${label}"] :is(tbody tr, .rows .row)`);
+  }
+
   /** Red, green, blue and alpha, from above the row's text. */
   async colour(percent: number, row: number): Promise<number[]> {
     await this.settle();
-    return this.page.locator("canvas").evaluate(
+    return this.page.locator("main canvas").evaluate(
       (canvas: HTMLCanvasElement, [share, y]) => {
         const pixel = canvas
           .getContext("2d")
@@ -113,7 +141,7 @@ export async function visit(
   browser: Browser,
   file: string,
   use: (report: Report) => Promise<void>,
-  options: BrowserContextOptions = {},
+  { hash = "", ...options }: BrowserContextOptions & { hash?: string } = {},
 ): Promise<void> {
   const url = pathToFileURL(file).href;
   const viewport = { width: 1280, height: 900 };
@@ -121,13 +149,16 @@ export async function visit(
   const faults: string[] = [];
   page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
   page.on("pageerror", (error) => faults.push(String(error)));
-  page.on("request", (request) => request.url() !== url && faults.push(request.url()));
+  page.on(
+    "request",
+    (request) => request.url().split("#")[0] !== url && faults.push(request.url()),
+  );
   page.on("dialog", (dialog) => {
     faults.push(`dialog: ${dialog.message()}`);
     return dialog.dismiss();
   });
   try {
-    await page.goto(url);
+    await page.goto(url + hash);
     await use(new Report(page));
     assert.deepEqual(faults, []);
   } finally {

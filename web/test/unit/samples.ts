@@ -27,31 +27,50 @@ function toBase64(numbers: number[]): string {
 function encodeStacks(samples: Sample[], frames: string[]): EventData["stacks"] {
   const key = ([stack]: Sample) => stack.join("\0");
   const numbers: number[] = [];
+  const cells: number[] = [];
   let previous: string[] = [];
   let nodeCount = 0;
   for (const [stack, weight, thread] of [...samples].sort((a, b) => (key(a) < key(b) ? -1 : 1))) {
     let shared = 0;
     while (shared < stack.length && stack[shared] === previous[shared]) shared++;
     const added = stack.slice(shared).map((frame) => frames.indexOf(frame));
-    numbers.push(shared, added.length, ...added, 1, thread ?? 0, weight);
+    numbers.push(shared, added.length, ...added);
+    cells.push(0, cells.length / 4, thread ?? 0, weight);
     nodeCount += added.length;
     previous = stack;
   }
-  return { nodeCount, cellCount: samples.length, encoded: toBase64(numbers) };
+  return {
+    nodeCount,
+    cellCount: samples.length,
+    timing: "moments",
+    tickNs: 1,
+    hasTags: false,
+    tree: toBase64(numbers),
+    cells: toBase64(cells),
+  };
 }
 
 export function profileOf(samples: Sample[]): Profile {
   const frames = [...new Set(samples.flatMap(([stack]) => stack))];
   const name = [...new Set(frames.map(methodOf))];
   return decodeProfile(
-    { recording: {} as Recording, threads: [] },
+    { recording: {} as Recording, threads: [], timeline: null },
     {
       ...({} as EventData),
-      methods: { name, kind: name.map(kindOf), origin: name.map(() => 0), origins: [[]] },
+      methods: {
+        name,
+        kind: name.map(kindOf),
+        isOwn: name.map((each) => Number("abc".includes(each))),
+        origin: name.map(() => 0),
+        origins: [[]],
+      },
       frames: {
         method: frames.map((frame) => name.indexOf(methodOf(frame))),
         form: frames.map((frame) => Number(frame.split("@")[1] ?? 0)),
         tier: frames.map(() => 0),
+        line: frames.map((frame) => Number(frame.split("@")[1] ?? 0)),
+        file: frames.map(() => 0),
+        files: [{ path: "", source: null }],
       },
       stacks: encodeStacks(samples, frames),
     },

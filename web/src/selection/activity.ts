@@ -1,0 +1,107 @@
+import { narrow } from "../profile/narrow";
+import type { EventName, Payload } from "../profile/payload";
+import { type Cells, decodeProfile, type Profile } from "../profile/profile";
+import type { ThreadChoice } from "../profile/weights";
+import { eventsOf } from "../runtime/events";
+import { dataOf, type Tab } from "../state/tabs";
+import { formatCost } from "../text/events";
+import { countOf } from "../text/format";
+import { Track } from "../timeline/payload";
+import type { Range } from "../timeline/range";
+import { stateOf } from "../wall/payload";
+
+/** What the selection is drawn over: how much of something each thread had, and when. */
+export interface Activity {
+  name: string;
+  format: (amount: number) => string;
+  cells: Pick<Cells, "thread" | "samples" | "timeNs" | "lengthNs">;
+  /** With what the cells leave out, so that an idle thread can be chosen too. */
+  byThread: Float64Array;
+  sliceNs: number;
+}
+
+const NAMES: Record<EventName, string> = {
+  cpu: "CPU time",
+  alloc: "Allocated",
+  live: "Allocated and still live",
+  wall: "Wall time",
+  locks: "Waited for locks",
+  "lock-holders": "Others waited",
+  exceptions: "Thrown",
+  probe: "Hits",
+};
+
+function sumByThread({ thread, samples }: Activity["cells"], count: number): Float64Array {
+  const sums = new Float64Array(count);
+  for (let cell = 0; cell < samples.length; cell++) sums[thread[cell]] += samples[cell];
+  return sums;
+}
+
+function ofProfile(profile: Profile): Activity {
+  const { event, cells, threads, sliceNs } = profile;
+  const isBusy = (cell: number) => stateOf(cells.tag[cell]) !== Track.idle;
+  return {
+    name: NAMES[event],
+    format: (amount) => formatCost(profile, Math.round(amount)),
+    cells: event === "wall" ? narrow(profile, isBusy).cells : cells,
+    byThread: sumByThread(cells, threads.length),
+    sliceNs,
+  };
+}
+
+function ofRuntime({ runtime, threads }: Payload): Activity {
+  const events = runtime ? eventsOf(runtime) : [];
+  const cells = {
+    thread: Int32Array.from(events, ({ thread }) => thread),
+    samples: Float64Array.from(events, ({ count }) => count),
+    timeNs: Float64Array.from(events, ({ timeNs }) => timeNs),
+    lengthNs: null,
+  };
+  const format = (amount: number) => countOf(amount, "event");
+  return {
+    name: "The runtime",
+    format,
+    cells,
+    byThread: sumByThread(cells, threads.length),
+    sliceNs: 0,
+  };
+}
+
+/** The event that stands behind a view's selection; null for the runtime's. */
+export function eventBehind(payload: Payload, tab: Tab) {
+  if (tab !== "timeline") return dataOf(payload, tab);
+  const sampled = payload.events.filter(({ samples }) => samples > 0);
+  return sampled.find(({ event }) => event === "wall") ?? sampled[0] ?? null;
+}
+
+export function activityOf(payload: Payload, data: ReturnType<typeof eventBehind>): Activity {
+  return data ? ofProfile(decodeProfile(payload, data)) : ofRuntime(payload);
+}
+
+/** The amounts of the chosen threads in `count` equal parts of `range`. */
+export function spread(
+  { cells }: Activity,
+  threads: ThreadChoice,
+  { start, end }: Range,
+  count: number,
+): Float64Array {
+  const { thread, samples, timeNs, lengthNs } = cells;
+  const amounts = new Float64Array(count);
+  const partNs = (end - start) / count;
+  for (let cell = 0; cell < samples.length; cell++) {
+    if (samples[cell] === 0 || (threads && !threads.has(thread[cell]))) continue;
+    const from = (timeNs[cell] - start) / partNs;
+    const length = lengthNs ? lengthNs[cell] / partNs : 0;
+    if (length <= 0) {
+      if (from >= 0 && from < count) amounts[Math.floor(from)] += samples[cell];
+      continue;
+    }
+    const to = Math.min(count, from + length);
+    for (let part = Math.max(0, Math.floor(from)); part < to; part++) {
+      amounts[part] += (samples[cell] * (Math.min(to, part + 1) - Math.max(from, part))) / length;
+    }
+  }
+  return amounts;
+}
+
+export const highest = (amounts: Float64Array) => amounts.reduce((a, b) => Math.max(a, b), 0);
