@@ -77,6 +77,7 @@ class DiffCommand final : public Command {
     view.event = named.empty() ? analysis::DefaultEvent(before->settings) : named.front();
     if (Status ready = Prepare(view.event, *before, view.before); !ready) return ready;
     if (Status ready = Prepare(view.event, *after, view.after); !ready) return ready;
+    analysis::AlignGenericNames(*before, *after);
     view.diff = analysis::Compare(*before, *after);
     return {};
   }

@@ -66,7 +66,7 @@ def test_stacks_have_the_known_split_and_our_own_names(dotnet, trace, hotwick):
     assert deep and {stack[0] for stack in deep} == {"[truncated]"}
     assert wall.share("[unknown]") < 5 and "missing" not in trace.notes
     [process] = trace.report["processes"]
-    assert process["pid"] == trace.target.pid and "Traced.dll 2" in process["command"][0]
+    assert process["pid"] == trace.target.pid and process["command"][-1] == "2"
     assert process["runtime_version"].startswith(f"{dotnet.version}.0.")
 
 
@@ -130,7 +130,7 @@ def test_every_view_reads_it_and_diff_matches_our_own_recording(dotnet, trace, h
     ours = hotwick.launch(dotnet.workload("Traced", 2), "-e", "wall", "-i", "1ms")
     shifts = json.loads(hotwick.run("diff", ours.path, "a.gz", "-e", "wall", "--include", "Box*",
                                     "--json").stdout)["methods"]
-    [ints] = (shift["total"] for shift in shifts if shift["name"] == "Box<int>.Work")
+    [ints] = (shift["total"] for shift in shifts if shift["name"] == "Box.Work")
     assert [ints["before"], ints["after"]] == pytest.approx([0.75, 0.75], abs=0.05)
 
 

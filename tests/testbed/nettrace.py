@@ -92,10 +92,11 @@ def _events(block: bytes, pid: int, indexes: dict[int, int]) -> bytes:
 def as_version_6(trace: bytes) -> bytes:
     reader = _Reader(trace)
     reader.seek(53)
-    clock, pid, _, interval_ns = reader.fields("36sIIIx")
-    keys = [b"ProcessId", b"%d" % pid, b"ExpectedCPUSamplingRate", b"%d" % interval_ns]
+    clock, pid, cores, interval_ns = reader.fields("36sIIIx")
+    keys = [b"ProcessId", b"%d" % pid, b"ExpectedCPUSamplingRate", b"%d" % interval_ns,
+            b"HardwareThreadCount", b"%d" % cores]
     parts = [b"Nettrace", struct.pack("<3I", 0, 6, 0),
-             _block(_TRACE, clock + struct.pack("<I", 2) + b"".join(map(_text, keys)))]
+             _block(_TRACE, clock + struct.pack("<I", 3) + b"".join(map(_text, keys)))]
     indexes: dict[int, int] = {}
     while reader.read(1) == b"\5":
         name = reader.read(*reader.fields("10xI"))

@@ -8,6 +8,7 @@
 #include "host/analysis/call_tree.h"
 #include "host/analysis/methods.h"
 #include "host/recording/pair_map.h"
+#include "host/recording/untimed.h"
 
 namespace hotwick::analysis {
 namespace {
@@ -118,6 +119,26 @@ class Merger {
   recording::PairMap paths_;
 };
 
+bool IsTrace(const Recording& recording) {
+  return std::ranges::any_of(recording.processes, [](const recording::Process& process) {
+    return process.runtime == "coreclr" && process.trigger == recording::kImportedTrigger;
+  });
+}
+
+void ForgetTypeArguments(Recording& recording) {
+  for (recording::Frame& frame : recording.frames) {
+    if (frame.kind != recording::FrameKind::kManaged) continue;
+    std::string name;
+    int depth = 0;
+    for (const char letter : frame.name) {
+      if (letter == '<') ++depth;
+      if (depth == 0) name += letter;
+      if (letter == '>' && depth > 0) --depth;
+    }
+    frame.name = std::move(name);
+  }
+}
+
 }  // namespace
 
 double MethodShift::RealChange() const {
@@ -152,6 +173,12 @@ void ForgetOffsets(Recording& recording) {
   for (recording::Frame& frame : recording.frames) {
     if (frame.unnamed) frame.name.resize(std::min(frame.name.rfind("+0x"), frame.name.size()));
   }
+}
+
+void AlignGenericNames(Recording& before, Recording& after) {
+  if (IsTrace(before) == IsTrace(after)) return;
+  ForgetTypeArguments(before);
+  ForgetTypeArguments(after);
 }
 
 }  // namespace hotwick::analysis

@@ -60,4 +60,8 @@ Diff Compare(const recording::Recording& before, const recording::Recording& aft
 // Code without a symbol moves from build to build, so it goes by its file alone.
 void ForgetOffsets(recording::Recording& recording);
 
+// A .nettrace names generic code less fully than the agent does. So if just one of the two is a
+// trace, both lose their type arguments: "List<int>.Add" becomes "List.Add".
+void AlignGenericNames(recording::Recording& before, recording::Recording& after);
+
 }  // namespace hotwick::analysis

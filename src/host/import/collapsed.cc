@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "host/import/builder.h"
+#include "host/os/progress.h"
 #include "host/os/trim.h"
 #include "host/recording/untimed.h"
 
@@ -126,6 +127,7 @@ Result<Recording> ParseCollapsed(std::string_view bytes, const std::string& name
     } else if (bad_lines++ == 0) {
       first_bad = text;
     }
+    os::SetProgress(whole.size() - rest.size(), whole.size());
     if (builder.full()) return builder.OverLimit(place_of(text));
   }
   if (bad_lines == 1 && first_bad.end() == whole.end()) {

@@ -96,6 +96,20 @@ TEST_P(Nettrace, TheTimeOfDroppedSamplesIsNoMethods) {
   EXPECT_THAT(recording.processes.at(0).notes, Contains(HasSubstr("At least 42 events")));
 }
 
+TEST(NettraceNotes, SayWhenMoreThreadsRanThanThereWereCores) {
+  for (const uint32_t threads : {2, 3}) {
+    Trace trace(false);
+    for (uint32_t sample = 0; sample < 10 * threads; ++sample) {
+      Trace::Event event = ThreadSample((1 + sample / threads) * uint64_t{1000}, 0x1000);
+      event.tid += sample % threads;
+      trace.Add(event);
+    }
+    EXPECT_THAT(
+        Read(trace.bytes()).processes.at(0).notes,
+        Contains(HasSubstr("threads were in managed code, with cores for 2")).Times(threads - 2));
+  }
+}
+
 TEST_P(Nettrace, ABackgroundCollectionHasBothItsPauses) {
   const auto pause = [&](uint64_t from_us, uint64_t to_us, uint32_t reason) {
     trace_.Add({kRuntime, 9, from_us, Packed(reason)});

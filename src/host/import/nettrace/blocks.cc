@@ -71,12 +71,13 @@ void BlockReader::ReadTrace(Cursor block) {
     for (auto count = block.Read<uint32_t>(); count > 0; --count) {
       const std::string_view key = block.Counted();
       const std::string_view value = block.Counted();
+      if (key == "HardwareThreadCount") ParseInto(value, header.cores);
       if (key == "ProcessId") ParseInto(value, header.pid);
       if (key == "ExpectedCPUSamplingRate") ParseInto(value, header.interval_ns);
     }
   } else {
     header.pid = block.Read<uint32_t>();
-    block.Read<uint32_t>();  // The cores.
+    header.cores = block.Read<uint32_t>();
     header.interval_ns = block.Read<uint32_t>();
   }
   if (header.interval_ns == 0) header.interval_ns = kUsualIntervalNs;

@@ -48,6 +48,7 @@ struct Header {
   uint64_t ticks_per_second = 0;
   uint32_t pointer_size = 0;
   uint32_t pid = 0;
+  uint32_t cores = 0;        // 0 if it is not known.
   uint64_t interval_ns = 0;  // The least time between two samples of a thread.
 };
 

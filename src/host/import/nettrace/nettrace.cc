@@ -10,6 +10,7 @@
 #include "host/import/nettrace/stream.h"
 #include "host/import/nettrace/survey.h"
 #include "host/import/nettrace/thread_events.h"
+#include "host/os/progress.h"
 
 namespace hotwick::imports {
 namespace nettrace {
@@ -51,9 +52,12 @@ class Importer {
   Result<Outcome> Pass(const Take& take) {
     const auto has_room = [&] { return !survey_.full() && !code_.full() && !collections_.full(); };
     Result<Outcome> outcome = ReadEvents(bytes_, name_, [&](const Event& event) {
+      os::SetProgress(passes_ * bytes_.size() + (event.payload.data() - bytes_.data()),
+                      2 * bytes_.size());
       take(event);
       return has_room() && !builder_.full();
     });
+    ++passes_;
     if (!outcome || outcome->stopped_at == nullptr) return outcome;
     if (has_room()) return builder_.OverLimit(PlaceOf(outcome->stopped_at));
     return Fail(
@@ -81,6 +85,16 @@ class Importer {
     }
   }
 
+  // How many threads were in managed code, on average.
+  double MeanRunning() {
+    const Recording& all = builder_.recording();
+    double intervals = 0;
+    for (const auto& sample : all.samples) intervals += static_cast<double>(sample.weight);
+    return intervals * static_cast<double>(all.settings.interval_ns) /
+           static_cast<double>(std::max(all.end_ns, all.settings.start_ns + 1) -
+                               all.settings.start_ns);
+  }
+
   std::vector<std::string> Notes(const Outcome& outcome) {
     std::vector<std::string> notes;
     if (HasManagedCpu()) {
@@ -92,6 +106,13 @@ class Importer {
           "The runtime's sampler stops all managed threads, and in this trace does not say which "
           "were running. So its samples are wall time, where the state 'unknown' includes "
           "running.");
+    }
+    if (const uint32_t cores = outcome.header.cores;
+        HasManagedCpu() && cores != 0 && MeanRunning() > cores) {
+      notes.push_back(fmt::format(
+          "On average {:.1f} threads were in managed code, with cores for {}: much of 'cpu' is "
+          "waiting for one.",
+          MeanRunning(), cores));
     }
     if (builder_.recording().settings.groups.has(EventGroup::kLocks)) {
       notes.emplace_back("A trace has neither the type of a lock nor the stack of its holder.");
@@ -123,7 +144,8 @@ class Importer {
     for (const recording::TimedEvent& event : recording.events) {
       recording.settings.groups.Add(wire::ShapeOf(event.kind).group);
     }
-    for (recording::Process& process : recording.processes) process.notes = Notes(outcome);
+    const std::vector<std::string> notes = Notes(outcome);
+    for (recording::Process& process : recording.processes) process.notes = notes;
     if (builder_.empty() && recording.integrity == recording::Integrity::kComplete) {
       return Fail(
           "{} has no samples, nor other events that hotwick shows: trace again with the provider "
@@ -140,6 +162,7 @@ class Importer {
   CodeMap code_;
   ThreadEvents thread_events_{builder_, survey_, code_};
   Collections collections_;
+  size_t passes_ = 0;
 };
 
 }  // namespace

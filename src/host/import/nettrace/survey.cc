@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <sstream>
 
 #include "host/import/nettrace/cursor.h"
 #include "host/import/nettrace/names.h"
@@ -73,7 +74,9 @@ uint32_t Survey::ThreadOf(const ThreadId& thread) {
     recording::Process added{.pid = thread.pid,
                              .runtime = is_dotnet ? "coreclr" : "nettrace",
                              .runtime_version = process.version};
-    if (!process.command.empty()) added.command = {process.command};
+    // The trace does not tell a space between arguments from one within.
+    std::istringstream words(process.command);
+    for (std::string word; words >> word;) added.command.push_back(word);
     process.index = builder_.AddProcess(std::move(added));
   }
   std::string name(thread.name);

@@ -8,6 +8,7 @@
 
 #include "host/import/pprof/events.h"
 #include "host/import/pprof/stacks.h"
+#include "host/os/progress.h"
 #include "host/recording/untimed.h"
 
 namespace hotwick::imports {
@@ -45,6 +46,7 @@ class Importer {
     }
     if (profile_.types.empty()) return builder_.Finish();
     for (const std::string_view message : profile_.samples) {
+      os::SetProgress(message.data() - bytes_.data(), bytes_.size());
       if (const Status added = AddSample(message); !added) return added.error();
     }
     if (stacks_.lacks_some()) builder_.MarkCut(AtByte(bytes_.size()));
