@@ -63,8 +63,8 @@ std::string DescribeProcess(const Process& process, size_t columns) {
 }
 
 void ShowProcess(const Process& process, Screen& screen) {
-  if (process.pid == 0) return;  // An imported file need not name one.
-  const std::string pid = fmt::format("Process {}, ", process.pid);
+  // An imported file need not name one.
+  const std::string pid = process.pid == 0 ? "" : fmt::format("Process {}, ", process.pid);
   screen.Line(pid + DescribeProcess(process, Screen::kColumns - pid.size()));
 }
 

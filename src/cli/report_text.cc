@@ -55,7 +55,9 @@ class Sections {
   }
 
   void OnlyProcess() {
-    if (recording_.processes.size() == 1) ShowProcess(recording_.processes[0], screen_);
+    if (recording_.processes.size() == 1 && recording_.processes[0].pid != 0) {
+      ShowProcess(recording_.processes[0], screen_);
+    }
   }
 
   void Kinds() {

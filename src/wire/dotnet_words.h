@@ -13,9 +13,6 @@ constexpr std::string_view WordFor(uint32_t number, std::span<const std::string_
   return number < words.size() ? words[number] : "";
 }
 
-inline constexpr auto kSuspendReasons =
-    std::to_array<std::string_view>({"other", "GC", "unload", "", "shutdown", "", "debugger",
-                                     "GC preparation", "ReJIT", "profiler"});
 inline constexpr auto kGcCauses = std::to_array<std::string_view>(
     {"AllocSmall", "Induced", "LowMemory", "Empty", "AllocLarge", "OutOfSpaceSOH", "OutOfSpaceLOH",
      "InducedNotForced", "Internal", "InducedLowMemory", "InducedCompacting", "LowMemoryHost",

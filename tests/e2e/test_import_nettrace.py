@@ -27,7 +27,8 @@ def tracing(path, providers, **more):
 @pytest.fixture(scope="session")
 def trace(dotnet, tmp_path_factory):
     path = tmp_path_factory.mktemp("trace") / "any.name"
-    return Profile(path, run(dotnet.workload("Traced", 2), env=tracing(path, f"{SAMPLER},{RUNTIME}")))
+    target = run(dotnet.workload("Traced", 2), env=tracing(path, f"{SAMPLER},{RUNTIME}"))
+    return Profile(path, target)
 
 
 @pytest.fixture
@@ -121,6 +122,18 @@ def test_the_timeline_has_the_runtimes_own_figures_and_not_the_samplers_pauses(t
     assert ("Box<int>.Work", "tier 0") in {(one["name"], one["tier"])
                                            for one in trace.events("compile")}
     assert "Traced" in {assembly["name"] for assembly in trace.events("assembly_load")}
+
+
+def test_a_servers_background_collection_has_its_second_pause(dotnet, tmp_path):
+    server = Profile(tmp_path / "a")
+    figures = run(dotnet.workload("Timeline"), stdin="Collect\n",
+                  env=tracing(server.path, RUNTIME, DOTNET_gcServer="1")).figures
+    collections = server.events("gc")
+    assert len(collections) == figures["collections"]
+    background = [gc for gc in collections if gc["name"] == "background"]
+    assert background and all(0 < gc["pause_ns"] <= gc["duration_ns"] for gc in background)
+    assert {"GC", "GC preparation"} <= {pause["name"] for pause in server.events("pause")}
+    assert collections[-1]["heap_after"] >= figures["heap"]
 
 
 def test_every_view_reads_it_and_diff_matches_our_own_recording(dotnet, trace, hotwick, tmp_path):

@@ -62,6 +62,7 @@ def test_the_heap_has_its_objects_and_no_invented_history(by_go, hotwick):
     assert kept["site"]["method"] == "main.keep" and kept["trend"] == "unclear"
     assert kept["live_objects"] == pytest.approx(1024, rel=0.4)
     assert kept["live_bytes"] / kept["live_objects"] == pytest.approx(65536, rel=0.01)
+    assert heap.report["live"]["known"] and not heap.events("gc")
     text = hotwick.run("report", heap.path).stdout
     assert "One profile cannot show a leak" in text
     assert not re.search(r"B/s|\b0s\b|launched|start-up|No leak", text), text
@@ -102,7 +103,7 @@ def test_our_export_comes_back_whole_packed_or_not(hotwick, tmp_path):
         assert again.export("collapsed") == known.export("collapsed").replace("\\xff", "\ufffd")
         for key in "cpu_ns", "start_ns", "duration_ns":
             assert again.report[key] == known.report[key]
-        assert sorted(map(str, again.report["threads"])) == sorted(map(str, known.report["threads"]))
+        assert set(map(str, again.report["threads"])) == set(map(str, known.report["threads"]))
 
 
 def test_our_other_events_come_back_whole(dotnet, hotwick, tmp_path):

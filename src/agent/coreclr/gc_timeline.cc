@@ -11,7 +11,6 @@ namespace {
 
 using wire::dotnet::kGcCauses;
 using wire::dotnet::kGenerations;
-using wire::dotnet::kSuspendReasons;
 using wire::dotnet::WordFor;
 
 enum EventId : uint8_t {
@@ -22,6 +21,10 @@ enum EventId : uint8_t {
   kGlobalHistory = 205
 };
 enum SuspendReason : uint8_t { kForGc = 1, kForGcPreparation = 7 };
+
+constexpr auto kSuspendReasons =
+    std::to_array<std::string_view>({"other", "GC", "unload", "", "shutdown", "", "debugger",
+                                     "GC preparation", "ReJIT", "profiler"});
 
 // The clock may be set back.
 uint64_t Between(uint64_t start_ns, uint64_t end_ns) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "host/recording/untimed.h"
+
 namespace hotwick::analysis {
 
 using recording::Allocation;
@@ -52,6 +54,7 @@ std::vector<uint64_t> WeighLiveObjects(const Recording& recording) {
 }
 
 bool HasCollection(const Recording& recording) {
+  if (!recording::HasTimes(recording)) return recording.settings.live;
   return std::ranges::any_of(recording.sweeps, &Sweep::collections) ||
          std::ranges::any_of(recording.heap_walks,
                              [](const auto& walk) { return walk.problem.empty(); });

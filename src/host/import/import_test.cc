@@ -118,7 +118,7 @@ TEST_P(Nettrace, ABackgroundCollectionHasBothItsPauses) {
   };
   pause(100, 110, 1);
   pause(200, 230, 0);
-  pause(300, 305, 7);
+  pause(300, 305, 6);
   trace_.Add({kRuntime, 1, 105, Packed(4, 2, 0, 1)});
   trace_.Add({kRuntime, 2, 400, Packed(4, 2)});
   const Recording recording = Read(trace_.bytes());

@@ -1,6 +1,7 @@
 #include "host/import/nettrace/collections.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "host/import/nettrace/cursor.h"
@@ -16,6 +17,10 @@ using wire::dotnet::WordFor;
 using Step = Collections::Step;
 
 constexpr size_t kMaxSteps = 20'000'000;
+// Events number these otherwise than the profiler's callbacks do.
+constexpr auto kSuspendReasons =
+    std::to_array<std::string_view>({"other", "GC", "unload", "ReJIT", "shutdown", "debugger",
+                                     "GC preparation", "debugger", "profiler"});
 
 // Each generation has its size, and what was promoted. The pinned heap's came later, at the end.
 uint64_t HeapBytesIn(Cursor fields) {
@@ -101,8 +106,7 @@ class Timeline {
 
   void OnResuming(uint64_t now_ns) {
     const Step pause = pause_.value_or(Step{});
-    const std::string_view reason =
-        WordFor(static_cast<uint32_t>(pause.value), wire::dotnet::kSuspendReasons);
+    const std::string_view reason = WordFor(static_cast<uint32_t>(pause.value), kSuspendReasons);
     if (blocking_) {
       Collection& collection = collections_[*blocking_];
       collection.end_ns = now_ns;

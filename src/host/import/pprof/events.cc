@@ -128,14 +128,6 @@ class Writer {
       allocation.survived = 1;
       AddObjects(allocation, sum.live_bytes);
     }
-    if (objects_ == 0) return;
-    // What is in use has survived a collection.
-    recording::Recording& all = builder_.recording();
-    all.settings.live = true;
-    for (uint32_t process = 0; process < all.processes.size(); ++process) {
-      all.sweeps.push_back(
-          {.process = process, .time_ns = start_ns_, .last_object = objects_, .collections = 1});
-    }
   }
 
  private:
@@ -172,6 +164,7 @@ void AddEvents(std::span<const Sum> sums, const Columns& columns, bool leaf_is_t
   recording::Settings& settings = builder.settings();
   settings.cpu = columns.cpu_ns || columns.other;
   settings.interval_ns = IntervalOf(sums, columns);
+  settings.live = TotalOf(sums, &Sum::live_bytes) != 0;
   if (columns.wall_ns) settings.groups.Add(EventGroup::kWall);
   if (columns.waited_ns) settings.groups.Add(EventGroup::kLocks);
   if (columns.exceptions) settings.groups.Add(EventGroup::kExceptions);
