@@ -196,10 +196,11 @@ def test_a_file_without_times_is_given_none(tmp_path):
 def test_sqlite_has_every_stack(database, expected):
     assert readers.sqlite(database, "PRAGMA integrity_check") == [{"integrity_check": "ok"}]
     assert readers.sqlite(database, "PRAGMA foreign_key_check") == []
-    read = defaultdict(Stacks)
-    for row in readers.sqlite(database, "SELECT * FROM stack_totals JOIN paths USING (stack_id)"):
-        read[row["event"]][tuple(row["path"].split(";"))] += row["weight"]
-    assert {event: scaled(stacks, MEASURES[event][1]) for event, stacks in read.items()} == expected
+    for table in ("samples", "stack_totals"):
+        read = defaultdict(Stacks)
+        for row in readers.sqlite(database, f"SELECT * FROM {table} JOIN paths USING (stack_id)"):
+            read[row["event"]][tuple(row["path"].split(";"))] += row["weight"]
+        assert {event: scaled(read[event], MEASURES[event][1]) for event in read} == expected
 
 
 def test_sqlite_has_every_field_of_jsonl(profile, database):
@@ -223,6 +224,10 @@ def test_the_views_of_sqlite_agree_with_the_report(profile, database, expected, 
     report, reserve = profile.report, runtime.method("Checkout.reserve")
     assert rows("SELECT method, self, total FROM hot_methods WHERE event = 'cpu'") == sorted(
         (method["name"], method["self"], method["total"]) for method in report["methods"])
+    assert rows("SELECT event, method, self, total FROM hot_methods") == rows("""
+        SELECT event, method, sum(weight * (depth = height - 1)), sum(weight * (NOT repeated))
+        FROM samples JOIN stacks USING (stack_id) JOIN stack_frames USING (stack_id)
+        JOIN frames USING (frame_id) GROUP BY event, method""")
     assert rows("SELECT tid, thread, weight FROM hot_threads WHERE event = 'cpu'") == sorted(
         (thread["tid"], thread["name"], thread["samples"]) for thread in report["threads"])
     site = report["locks"]["sites"][0]

@@ -59,6 +59,7 @@ void WriteCollapsed(const recording::Recording& recording, CollapsedRoots roots,
     analysis::ListMethods(tree, total.stack, methods);
     for (const uint32_t method : methods) line += names[method];
     line.back() = ' ';
+    if (line.starts_with('#')) line.replace(0, 1, R"(\x23)");  // It would be taken for a comment.
     output.Append(line.append(std::to_string(total.weight)).append("\n"));
   }
 }

@@ -1,19 +1,29 @@
 #include <fcntl.h>
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <sqlite3.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
 
-#include "host/analysis/test_recording.h"
+#include "host/analysis/test_events.h"
+#include "host/export/chrome.h"
 #include "host/export/collapsed.h"
 #include "host/export/jsonl.h"
+#include "host/export/otlp.h"
 #include "host/export/output.h"
+#include "host/export/sqlite.h"
+#include "host/recording/probe_events.h"
 
 namespace hotwick::exports {
 namespace {
 
 namespace fs = std::filesystem;
+using analysis::Event;
+using recording::EventKind;
+using testing::HasSubstr;
+using testing::Not;
 
 class Export : public testing::Test {
  protected:
@@ -36,6 +46,20 @@ class Export : public testing::Test {
     WriteCollapsed(recording, roots, *output);
     EXPECT_TRUE(output->Finish());
     return Content();
+  }
+
+  // The first value of the answer.
+  std::string Ask(const char* query) const {
+    sqlite3* database = nullptr;
+    sqlite3_open(Path().c_str(), &database);
+    std::string answer;
+    const auto keep = [](void* into, int, char** values, char**) {
+      *static_cast<std::string*>(into) = values[0] != nullptr ? values[0] : "NULL";
+      return 1;
+    };
+    sqlite3_exec(database, query, keep, &answer, nullptr);
+    sqlite3_close(database);
+    return answer;
   }
 
  private:
@@ -98,6 +122,51 @@ TEST_F(Export, NamesBreakNoLine) {
                        "\uFFFD"
                        R"(","weight":2,"stack":["a;b\nc 5",""]})"
                        "\n");
+}
+
+TEST_F(Export, SqliteHasATableForEveryKind) {
+  analysis::TestEvents recording;
+  recording.settings.groups.Add(recording::kProbeGroup);
+  for (size_t kind = 0; kind < wire::kEventKinds; ++kind) {
+    recording.Post(static_cast<EventKind>(kind), {.weight = 2,
+                                                  .stack = {"A.a", "A.b", "A.a"},
+                                                  .texts = {"x'\n", "{}"},
+                                                  .numbers = {7, wire::kNotKnown}});
+  }
+  Result<Output> output = Output::Open(Path());
+  ASSERT_TRUE(WriteSqlite(recording, *output));
+  ASSERT_TRUE(output->Finish());
+  EXPECT_EQ(Ask("SELECT count(DISTINCT type) FROM events"), std::to_string(wire::kEventKinds));
+  EXPECT_EQ(Ask("SELECT method || details || calls FROM summary"), "x'\\n{}7");
+  EXPECT_EQ(Ask("SELECT heap_before FROM gc"), "NULL");
+  EXPECT_EQ(Ask("SELECT total FROM hot_methods WHERE event = 'probe' AND method = 'A.a'"), "2");
+  EXPECT_EQ(Ask("SELECT sum(repeated) FROM hit JOIN stack_frames USING (stack_id)"), "1");
+}
+
+TEST_F(Export, ATraceGivesARowToEachSliceThatOverlaps) {
+  analysis::TestEvents recording;
+  recording.Collect(0, 100, "first");
+  recording.Collect(50, 100, "second");
+  recording.Collect(100, 10, "third");
+  const Result<TraceContent> content = ChooseTraceContent(recording, {Event::kRuntime});
+  ASSERT_TRUE(content);
+  Result<Output> output = Output::Open(Path());
+  WriteChromeTrace(recording, *content, *output);
+  ASSERT_TRUE(output->Finish());
+  EXPECT_THAT(Content(), HasSubstr(R"("first"},"pid":100,"tid":8388611})"));
+  EXPECT_THAT(Content(), HasSubstr(R"("second"},"pid":100,"tid":8388612})"));
+  EXPECT_THAT(Content(), HasSubstr(R"("third"},"pid":100,"tid":8388611})"));
+}
+
+TEST_F(Export, OtlpHoldsOnlyWhatIsAskedForAndTakesTheCallersAttributes) {
+  analysis::TestEvents recording;
+  recording.Wait(0, 0, 10, 1, {"A.waits"});
+  recording.Throw(1, {"A.throws"}, {"Oops"});
+  const Result<std::string> data =
+      EncodeOtlp(recording, {.events = {Event::kLocks}, .resource = {{"service.name", "shop"}}});
+  ASSERT_TRUE(data);
+  EXPECT_THAT(*data, testing::AllOf(HasSubstr("A.waits"), HasSubstr("shop")));
+  EXPECT_THAT(*data, Not(testing::AnyOf(HasSubstr("A.throws"), HasSubstr("unknown_service"))));
 }
 
 }  // namespace

@@ -1,12 +1,15 @@
 #include "host/export/sqlite.h"
 
 #include <array>
+#include <cmath>
 #include <optional>
 #include <string>
 #include <unordered_map>
 
 #include "host/analysis/live.h"
+#include "host/analysis/methods.h"
 #include "host/analysis/places.h"
+#include "host/analysis/tally.h"
 #include "host/analysis/waits.h"
 #include "host/export/database.h"
 #include "host/export/spellings.h"
@@ -69,6 +72,32 @@ class Tables {
     for (size_t id = 0; const recording::Thread& thread : recording_.threads) {
       threads.Insert(id++, thread.process, recording_.processes[thread.process].pid, thread.tid,
                      thread.name);
+    }
+  }
+
+  // As views, these would take seconds to read a large database.
+  void AddTotals(Event event) {
+    std::vector<uint64_t> weights(recording_.stacks.size());
+    for (const recording::CpuSample& sample : event == Event::kCpu ? recording_.samples
+                                              : analysis::IsOfHeap(event)
+                                                  ? analysis::HeapSamples(recording_, event)
+                                                  : analysis::TimedSamples(recording_, event)) {
+      weights[sample.stack] += sample.weight;
+    }
+    Row stacks = database_.Into("stack_totals");
+    for (size_t id = 0; id < weights.size(); ++id) {
+      if (weights[id] != 0) stacks.Insert(NameOf(event), id, weights[id]);
+    }
+    const analysis::CallTree tree = analysis::BuildCallTree(recording_, weights);
+    const auto percent = [&](uint64_t part) {
+      return std::round(1000 * static_cast<double>(part) / static_cast<double>(tree.total)) / 10;
+    };
+    Row methods = database_.Into("hot_methods");
+    std::vector<analysis::MethodWeight> ranked = analysis::WeighMethods(tree);
+    analysis::SortDown(ranked, [](const auto& cost) { return std::pair(cost.self, cost.total); });
+    for (const analysis::MethodWeight& cost : ranked) {
+      methods.Insert(NameOf(event), NameOrUnknown(cost.method.name), cost.self, cost.total,
+                     percent(cost.self), percent(cost.total));
     }
   }
 
@@ -261,7 +290,10 @@ Status WriteSqlite(const recording::Recording& recording, Output& output,
   database.Execute(SqliteSchema());
   Tables tables(recording, database);
   tables.AddRecording(events, analysis::RangeOf(recording, applied));
-  for (const Event event : events) tables.AddLosses(event);
+  for (const Event event : events) {
+    tables.AddTotals(event);
+    tables.AddLosses(event);
+  }
   if (chosen.cpu) tables.AddCpu();
   if (chosen.heap()) {
     tables.AddAllocations();

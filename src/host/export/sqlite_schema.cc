@@ -32,6 +32,9 @@ CREATE TABLE stacks (
 CREATE TABLE stack_frames (
   stack_id INTEGER REFERENCES stacks, depth INTEGER, frame_id INTEGER REFERENCES frames,
   repeated INTEGER, PRIMARY KEY (stack_id, depth)) WITHOUT ROWID;
+CREATE TABLE stack_totals (event TEXT, stack_id INTEGER REFERENCES stacks, weight INTEGER);
+CREATE TABLE hot_methods (
+  event TEXT, method TEXT, self INTEGER, total INTEGER, self_percent REAL, total_percent REAL);
 CREATE TABLE losses (event TEXT, loss TEXT, reason TEXT, weight INTEGER, total INTEGER);
 CREATE TABLE heap_sweeps (
   time_ns INTEGER, offset_s REAL, process_id INTEGER REFERENCES processes, collections INTEGER,
@@ -58,25 +61,13 @@ CREATE VIEW samples AS
   UNION ALL SELECT 'exceptions', time_ns, offset_s, thread_id, stack_id, weight FROM exception
   UNION ALL SELECT 'probe', time_ns, offset_s, thread_id, stack_id, weight FROM hit
     WHERE stack_id IS NOT NULL;
-CREATE VIEW totals AS SELECT event, sum(weight) AS weight FROM samples GROUP BY event;
-CREATE VIEW stack_totals AS
-  SELECT event, stack_id, sum(weight) AS weight FROM samples GROUP BY event, stack_id;
+CREATE VIEW totals AS SELECT event, sum(weight) AS weight FROM stack_totals GROUP BY event;
 CREATE VIEW paths AS
   SELECT stack_id, (
     SELECT group_concat(replace(method, ';', ':'), ';') FROM (
       SELECT method FROM stack_frames JOIN frames USING (frame_id)
       WHERE stack_id = stacks.stack_id ORDER BY depth)) AS path
   FROM stacks;
-CREATE VIEW hot_methods AS
-  SELECT event, method, self, total, round(100.0 * self / weight, 1) AS self_percent,
-    round(100.0 * total / weight, 1) AS total_percent
-  FROM (
-    SELECT event, method, sum(weight * (depth = height - 1)) AS self,
-      sum(weight * (NOT repeated)) AS total
-    FROM stack_totals JOIN stacks USING (stack_id) JOIN stack_frames USING (stack_id)
-      JOIN frames USING (frame_id)
-    GROUP BY event, method)
-  JOIN totals USING (event) ORDER BY event, self DESC, total DESC;
 CREATE VIEW hot_sites AS
   SELECT event, site, site_file, site_line, sum(weight) AS weight
   FROM stack_totals JOIN stacks USING (stack_id)
