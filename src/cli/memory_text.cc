@@ -151,8 +151,11 @@ class Sections {
   }
 
   static std::string Cells(const analysis::Amount& amount, const analysis::Amount& all) {
+    // An imported file may have bytes without the sizes of objects.
+    const bool unknown = amount.bytes != 0 && amount.objects == 0;
     return fmt::format("{:>6}  {:>7}  {:>13}  ", Percent(amount.bytes, all.bytes),
-                       FormatSize(amount.bytes), FormatNumber(amount.whole_objects()));
+                       FormatSize(amount.bytes),
+                       unknown ? "?" : FormatNumber(amount.whole_objects()));
   }
 
   void SiteRow(const std::string& cells, const Site& site) {

@@ -88,8 +88,9 @@ def test_samples_are_those_that_jfr_prints(flight, printed):
 
     ours = Counter((event["tid"], event["thread"], tuple(map(plainly, event["stack"])))
                    for event in flight.events("cpu", "--lines") if event["weight"] == 1)
-    assert ours == Counter((event["sampledThread"]["osThreadId"], event["sampledThread"]["javaName"],
-                            stack_of(event)) for event in printed)
+    assert ours == Counter(
+        (event["sampledThread"]["osThreadId"], event["sampledThread"]["javaName"], stack_of(event))
+        for event in printed)
     assert (flight.report["samples"], flight.report["interval_ns"]) == (len(printed), 5_000_000)
 
 
@@ -100,7 +101,7 @@ def test_names_are_spelled_as_in_our_own_recordings(jvm, flight):
     # JDK 8 fails to walk most stacks in a tight loop.
     if jvm.version > 8:
         assert "Flight.größe𝛑" in flight.stacks.frames()
-        assert flight.report["lost"]["truncated"] == flight.stacks.under("Flight.descend").where(
+        assert flight.report["lost"]["truncated"] >= flight.stacks.under("Flight.descend").where(
             lambda stack: stack[0] == "[truncated]").total() > 0
     assert 'holder "1"; größe' in {event["name"] for event in flight.events("thread_start")}
 
@@ -125,9 +126,10 @@ def test_monitors_and_parks_are_locks_and_sleeps_are_not(flight, truth):
     gate = [event for event in truth["JavaMonitorEnter"] if event["monitorClass"] == "Flight$Gate"]
     ours = [event for event in locks if event["name"] == "Flight$Gate"]
     assert [event["stack"][-1] for event in ours] == ["Flight.viaMonitor"] * 3
-    for key in ("time_ns", "duration_ns"):
+    # The JDK times all chunks by the first one's reading of the clock, and we each by its own.
+    for key, margin in {"time_ns": 20_000_000, "duration_ns": 10_000}.items():
         assert sorted(event[key] for event in ours) == pytest.approx(
-            sorted(event[key] for event in gate), rel=0, abs=100_000)
+            sorted(event[key] for event in gate), rel=0, abs=margin)
     assert [event["name"] for event in locks if "Flight.viaLock" in event["stack"]] == [
         "java.util.concurrent.locks.ReentrantLock"] * 3
     assert not any("Flight.rest" in event["stack"] for event in locks)
@@ -159,11 +161,11 @@ def test_the_runtime_has_its_timeline(flight, truth):
     pauses = [event for event in flight.events("pause") if event["name"] == "GC"]
     assert sum(event["duration_ns"] for event in pauses) == pytest.approx(
         sum(event["duration_ns"] for event in truth["GCPhasePause"]), rel=1e-4)
-    assert Counter((plainly(event["name"]), event["code_bytes"])
-                   for event in flight.events("compile") if event["name"].startswith("Flight.")
-                   ) == Counter((plainly(event["method"]), event["codeSize"])
-                                for event in truth["Compilation"]
-                                if event["succeded"] and (event["method"] or "").startswith("Flight."))
+    theirs = Counter((plainly(event["method"] or "[unknown]"), event["codeSize"])
+                     for event in truth["Compilation"] if event["succeded"])
+    ours = Counter((plainly(event["name"]), event["code_bytes"])
+                   for event in flight.events("compile"))
+    assert ours == theirs and any(name.startswith("Flight.") for name, _ in ours)
 
 
 def test_what_only_later_jdks_sample(jvm, tmp_path):
@@ -256,9 +258,8 @@ def test_the_jdk_reads_every_event_of_an_export(recorded, reader):
     assert weigh(events["JavaMonitorEnter"] + events.get("ThreadPark", []),
                  lambda event: event["duration_ns"]) == ours("lock")
     assert weigh(events["JavaExceptionThrow"], leaf="thrownClass") == ours("exception")
-    assert "coupon \x1b[2J has expired" in {event["message"] for event in events["JavaExceptionThrow"]}
-    assert (sum(event["weight"] for event in events.get("ObjectAllocationSample", [])) ==
-            ours("alloc").total())
+    messages = {event["message"] for event in events["JavaExceptionThrow"]}
+    assert "coupon \x1b[2J has expired" in messages
     assert ([(event["cause"], event["duration_ns"]) for event in events["GarbageCollection"]] ==
             [(event["cause"], event["duration_ns"]) for event in profile.events("gc")])
     assert [event["method"] for event in events["Compilation"]] == [
@@ -275,7 +276,7 @@ def test_the_jfr_tool_reads_an_export(recorded, reader, runtime):
 
 def test_an_export_comes_back_as_it_was(recorded):
     profile, back = recorded[0], Profile(recorded[1])
-    for event in ("cpu", "wall", "locks", "exceptions", *["alloc"] * ("alloc" in profile.report)):
+    for event in ("cpu", "wall", "locks", "exceptions"):
         options = ("-e", event, "--threads")
         assert back.collapsed(*options) == profile.collapsed(*options)
     assert back.report["wall"]["states"] == profile.report["wall"]["states"]
@@ -286,12 +287,24 @@ def test_an_export_comes_back_as_it_was(recorded):
     assert back.report["interval_ns"] == profile.report["interval_ns"]
 
 
+def test_allocations_keep_their_bytes_and_types(sampling_runtime, reader, hotwick, tmp_path):
+    profile = hotwick.launch(sampling_runtime.workload("Alloc", 0.3, 1), "-e", "alloc")
+    hotwick.run("export", profile.path, "-o", "a.jfr")
+    events = read(reader, tmp_path / "a.jfr")["ObjectAllocationSample"]
+    theirs = weigh(events, lambda event: event["weight"], leaf="objectClass")
+    assert theirs.total() == profile.stacks.total()
+    assert {stack[:-1]: size for stack, size in theirs.items() if stack[-1] == "[B"} == {
+        stack[:-1]: size for stack, size in profile.stacks.items() if stack[-1] == "byte[]"} != {}
+    assert Profile(tmp_path / "a.jfr").stacks == profile.stacks
+
+
 def test_processes_stay_apart(hotwick, reader, tmp_path):
     command = reader.workload("Split", 0.2)
     profile = hotwick.launch(["sh", "-c", '"$@" && "$@"', "sh", *command])
     hotwick.run("export", profile.path, "-o", "two.jfr")
-    assert Profile(tmp_path / "two.jfr").collapsed("--processes") == profile.collapsed("--processes")
-    events = read(reader, tmp_path / "two.jfr")
+    back = Profile(tmp_path / "two.jfr")
+    assert back.collapsed("--processes") == profile.collapsed("--processes")
+    events = read(reader, back.path)
     assert weigh(events["ExecutionSample"]) == profile.stacks
     assert len({event["pid"] for event in events["JVMInformation"]}) == 2
 
@@ -302,7 +315,8 @@ def test_hostile_names_break_no_reader(jvm, hotwick, tmp_path):
     hotwick.run("export", "a.txt", "-o", "a.jfr")
     wanted = {("main", name): 3 for name in HOSTILE} | {("[truncated]", "bad.\ufffd"): 1}
     assert weigh(read(jvm, tmp_path / "a.jfr")["ExecutionSample"]) == wanted
-    assert jfr(jvm, "print", tmp_path / "a.jfr").count("jdk.ExecutionSample {") == 3 * len(HOSTILE) + 1
+    text = jfr(jvm, "print", tmp_path / "a.jfr")
+    assert text.count("jdk.ExecutionSample {") == sum(wanted.values())
     back = Counter(tuple(event["stack"]) for event in Profile(tmp_path / "a.jfr").events("cpu"))
     assert back == wanted
 

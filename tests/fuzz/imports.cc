@@ -2,6 +2,8 @@
 
 #include "host/import/collapsed.h"
 #include "host/import/gunzip.h"
+#include "host/import/jfr.h"
+#include "host/import/jfr_test_file.h"
 #include "host/import/nettrace/nettrace.h"
 #include "host/import/pprof/pprof.h"
 #include "host/import/test_files.h"
@@ -72,6 +74,22 @@ std::string SeedNettrace() {
   return trace.bytes();
 }
 
+// A chunk of async-profiler's, and one of the JDK's.
+std::string SeedJfr() {
+  namespace jfr = imports::jfr::testing;
+  jfr::TestChunk jdk;
+  jdk.Set("jdk.ExecutionSample", "period", "2 ms");
+  jdk.Set("jdk.NativeMethodSample", "period", "20 ms");
+  const uint64_t stack = jdk.Stack({{"A", "<init>"}, {"", "b", "C++"}});
+  jdk.Sample(stack);
+  jdk.Event("jdk.NativeMethodSample", jfr::Numbers({2000, 0, stack}));
+  jdk.Event("jdk.JavaExceptionThrow", jfr::Numbers({2000, 4, 1, 0xd800, jdk.Class("A")}));
+  jdk.Event("jdk.GarbageCollection", jfr::Numbers({2000, 50, jdk.Symbol("G1New")}));
+  std::string bytes = jfr::AsyncProfilerChunk().Bytes() + jdk.Bytes();
+  Check(bytes.size() <= 4096);
+  return bytes;
+}
+
 std::string SeedPprof() {
   // A second type, of these two strings.
   return test::ProfileOf("cpu", "nanoseconds") + test::Message(6, "inuse_space") +
@@ -99,6 +117,7 @@ const Target kCollapsed{"collapsed", Run<imports::BeginsAsCollapsed, imports::Pa
                         SeedCollapsed};
 const Target kNettrace4{"nettrace_4", kRunNettrace, SeedNettrace<false>};
 const Target kNettrace6{"nettrace_6", kRunNettrace, SeedNettrace<true>};
+const Target kJfr{"jfr", Run<imports::BeginsAsJfr, imports::ParseJfr>, SeedJfr};
 const Target kPprof{"pprof", Run<imports::BeginsAsPprof, imports::ParsePprof>, SeedPprof};
 const Target kGzip{"gzip", RunGzip, SeedGzip};
 

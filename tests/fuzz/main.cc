@@ -15,7 +15,7 @@ void Choose(std::span<char*> arguments) {
       &kEhFrame,    &kWindowsUnwind, &kLookahead,   &kDebugInfo,  &kMetadata,   &kIlMap,
       &kPdb,        &kAssembly,      &kBundle,      &kClassFile,  &kIlRewriter, &kHprof,
       &kHeapStream, &kHeapGraph,     &kCoreclrHeap, &kExpression, &kProbeWire,  &kCollapsed,
-      &kNettrace4,  &kNettrace6,     &kPprof,       &kGzip};
+      &kNettrace4,  &kNettrace6,     &kJfr,         &kPprof,      &kGzip};
   for (const Target* target : targets) {
     const std::string option = "--target=" + std::string(target->name);
     if (std::find(arguments.begin(), arguments.end(), option) != arguments.end()) chosen = target;

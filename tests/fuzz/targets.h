@@ -42,6 +42,7 @@ extern const Target kCoreclrHeap;
 extern const Target kCollapsed;
 extern const Target kNettrace4;
 extern const Target kNettrace6;
+extern const Target kJfr;
 extern const Target kPprof;
 extern const Target kGzip;
 extern const Target kExpression;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "host/recording/pair_map.h"
+#include "host/recording/prefix_index.h"
 
 namespace hotwick::analysis {
 namespace {
@@ -49,15 +49,13 @@ CallTree BuildCallTree(const recording::Recording& recording, const std::vector<
   }
 
   const std::vector<uint32_t> method_of_frame = MergeFrames(recording.frames, tree.methods);
-  recording::PairMap nodes;
+  recording::PrefixIndex<CallTree::Node, &CallTree::Node::method> nodes(tree.nodes);
   tree.node_of_stack.assign(total.size(), kNoStack);
   for (size_t stack = 0; stack < total.size(); ++stack) {
     if (total[stack] == 0) continue;
     const auto [caller, frame] = recording.stacks[stack];
     const uint32_t parent = caller == kNoStack ? kNoStack : tree.node_of_stack[caller];
-    const auto [node, added] =
-        nodes.Insert(parent, method_of_frame[frame], static_cast<uint32_t>(tree.nodes.size()));
-    if (added) tree.nodes.push_back({parent, method_of_frame[frame]});
+    const uint32_t node = nodes.Add(parent, method_of_frame[frame]);
     tree.nodes[node].self += self[stack];
     tree.nodes[node].total += total[stack];
     tree.node_of_stack[stack] = node;

@@ -87,13 +87,6 @@ uint32_t Builder::AddType(std::string_view name) {
   return AddFrame({.name = std::string(name), .kind = FrameKind::kType});
 }
 
-uint32_t Builder::AddCall(uint32_t parent, uint32_t frame) {
-  const auto [node, added] =
-      nodes_.Insert(parent, frame, static_cast<uint32_t>(recording_.stacks.size()));
-  if (added) recording_.stacks.push_back({parent, frame});
-  return node;
-}
-
 bool Builder::Count(uint64_t weight, uint64_t& total) {
   too_heavy_ = too_heavy_ || weight > kMaxTotal - total;
   if (too_heavy_) return false;

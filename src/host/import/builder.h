@@ -13,7 +13,7 @@
 #include "host/recording/event_records.h"
 #include "host/recording/format.h"
 #include "host/recording/frame_table.h"
-#include "host/recording/pair_map.h"
+#include "host/recording/prefix_index.h"
 #include "host/recording/recording.h"
 
 namespace hotwick::imports {
@@ -46,7 +46,7 @@ class Builder {
   uint32_t AddMarker(std::string_view name);  // The frame of "[truncated]" or the like.
   uint32_t AddType(std::string_view name);    // The frame of what was allocated or thrown.
   // The stack in which `parent`, which is kNoStack for a root, calls `frame`.
-  uint32_t AddCall(uint32_t parent, uint32_t frame);
+  uint32_t AddCall(uint32_t parent, uint32_t frame) { return nodes_.Add(parent, frame); }
   // `stack`, or "[unknown]" alone for kNoStack.
   uint32_t OrUnknown(uint32_t stack);
 
@@ -78,7 +78,8 @@ class Builder {
   recording::Recording recording_;
   recording::FrameTable frames_{recording_.frames};
   recording::TextTable texts_{recording_.texts};
-  recording::PairMap nodes_;
+  recording::PrefixIndex<recording::StackNode, &recording::StackNode::frame> nodes_{
+      recording_.stacks};
   std::map<std::tuple<uint32_t, uint32_t, std::string>, uint32_t> threads_;
   size_t name_bytes_ = 0;
   uint64_t sample_weight_ = 0;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -46,6 +48,33 @@ class Cursor {
       if (byte < 0x80) return value;
     }
     return value | uint64_t{Byte()} << 56;
+  }
+
+  // Most of a file is numbers in stacks, so their ends are found eight bytes at a time.
+  void SkipNumbers(uint64_t count) {
+    constexpr uint64_t kLowBits = 0x0101010101010101;
+    while (count != 0 && !failed_) {
+      uint64_t ends = left() < sizeof(uint64_t) ? 0 : ~WordAt(offset_) >> 7 & kLowBits;
+      const uint64_t found = ends * kLowBits >> 56;
+      if (found == 0) {
+        Number();
+        --count;
+      } else if (found <= count) {
+        offset_ += sizeof(uint64_t) - std::countl_zero(ends) / 8;
+        count -= found;
+      } else {
+        while (--count != 0) ends &= ends - 1;
+        offset_ += std::countr_zero(ends) / 8 + 1;
+      }
+    }
+  }
+
+  // The eight bytes there, which must exist, with the first as the lowest.
+  uint64_t WordAt(size_t offset) const {
+    static_assert(std::endian::native == std::endian::little);
+    uint64_t word = 0;
+    std::memcpy(&word, bytes_.data() + offset, sizeof(word));
+    return word;
   }
 
   // Of things that follow, each of a byte or more.

@@ -14,6 +14,8 @@ using recording::EventKind;
 using recording::kNoStack;
 using recording::TimedEvent;
 
+constexpr size_t kMostReserved = size_t{1} << 24;  // Samples, before they are known to be good.
+
 // "java.util.concurrent.locks.ReentrantLock" for its "$NonfairSync"; empty for what is no lock.
 std::string_view LockOf(std::string_view blocker) {
   constexpr std::string_view kPackage = "java.util.concurrent.locks.";
@@ -63,6 +65,9 @@ EventReader::EventReader(Chunk& chunk, const Survey& survey, uint32_t process, I
 
 void EventReader::ReadAll() {
   constexpr uint64_t kEventsBetweenChecks = 256;
+  std::vector<recording::CpuSample>& samples = builder_.recording().samples;
+  const size_t room = samples.size() + std::min(survey_.Count(Kind::kExecution), kMostReserved);
+  if (room > samples.capacity()) samples.reserve(std::max(room, 2 * samples.capacity()));
   const std::vector<Type>& types = chunk_.types().all();
   std::vector<Gaps::Unshown> unshown(types.size());
   uint64_t count = 0;
@@ -143,9 +148,10 @@ bool EventReader::Read(Kind kind, const Record& event) {
 
 bool EventReader::ReadExecution(const Record& event) {
   // async-profiler has written wall time as these too. Only then has it given them a state.
-  if (sampling_.writer == Writer::kAsyncProfiler && sampling_.wall_ns != 0 &&
-      (sampling_.event == "wall" || chunk_.Text(event, Key::kState) != "STATE_DEFAULT")) {
-    return ReadWall(event);
+  if (sampling_.writer == Writer::kAsyncProfiler && sampling_.wall_ns != 0) {
+    const std::string state = chunk_.Text(event, Key::kState);
+    const bool has_state = !state.empty() && state != "STATE_DEFAULT";
+    if (has_state || sampling_.event == "wall") return ReadWall(event);
   }
   if (by_cpu_time_ && !jdk_wall_) return false;
   recording::CpuSample sample{chunk_.TimeNs(event[Key::kTime]), names_.Thread(event),

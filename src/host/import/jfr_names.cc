@@ -137,7 +137,11 @@ uint32_t Names::FindMethod(const Record& record) {
   return constant->memo = static_cast<uint32_t>(methods_.size() - 1);
 }
 
-std::string Names::MethodName(const Record& event) { return methods_[FindMethod(event)].name; }
+std::string Names::MethodName(const Record& event) {
+  const uint32_t index = FindMethod(event);
+  return methods_[index].name.empty() ? std::string(recording::kUnknownFrame)
+                                      : methods_[index].name;
+}
 
 uint32_t Names::ReadFrame(const Record& frame) {
   const uint32_t index = FindMethod(frame);
@@ -156,12 +160,20 @@ uint32_t Names::ReadFrame(const Record& frame) {
   return frames_[place];
 }
 
-uint32_t Names::Call(uint32_t parent, uint32_t frame) {
-  // Most nodes directly follow their parents, and looking there spares a miss of the cache.
-  const std::vector<recording::StackNode>& nodes = builder_.recording().stacks;
-  const uint32_t next = parent + 1;
-  if (next < nodes.size() && nodes[next] == recording::StackNode{parent, frame}) return next;
-  return builder_.AddCall(parent, frame);
+uint32_t Names::TakeFrame(const Type& type, Cursor& cursor) {
+  const size_t start = cursor.offset();
+  if (&type != cached_type_ || cursor.left() < FrameCache::kMaxBytes) {
+    return ReadFrame(Record(type, cursor));
+  }
+  cursor.SkipNumbers(type.fields.size());
+  const auto read = [&] {
+    Cursor again = chunk_.CursorAt(start);
+    return ReadFrame(Record(type, again));
+  };
+  if (cursor.offset() - start > FrameCache::kMaxBytes) return read();
+  uint32_t& frame = cache_.Find(cursor, start);
+  if (frame == FrameCache::kNone) frame = read();
+  return frame;
 }
 
 uint32_t Names::ReadStack(const Record& stack) {
@@ -170,13 +182,14 @@ uint32_t Names::ReadStack(const Record& stack) {
   Cursor cursor = chunk_.CursorAt(stack[Key::kFrames]);
   const size_t depth = cursor.Count();
   constexpr size_t kKept = kMaxDepth - 2;  // A marker and a type may be added.
-  calls_.clear();
-  while (calls_.size() < std::min(depth, kKept) && !builder_.full()) {
-    calls_.push_back(ReadFrame(Record(*frames->type, cursor)));
-  }
+  if (builder_.full()) return kNoStack;
+  if (cached_type_ == nullptr && frames->type->only_numbers) cached_type_ = frames->type;
+  calls_.resize(std::min(depth, kKept));
+  for (uint32_t& frame : calls_) frame = TakeFrame(*frames->type, cursor);
   const bool truncated = stack[Key::kTruncated] != 0 || depth > kKept;
   uint32_t node = truncated ? Marker(recording::kTruncatedFrame) : kNoStack;
-  for (auto frame = calls_.rbegin(); frame != calls_.rend(); ++frame) node = Call(node, *frame);
+  for (auto frame = calls_.rbegin(); frame != calls_.rend(); ++frame)
+    node = builder_.AddCall(node, *frame);
   return node;
 }
 

@@ -8,6 +8,7 @@
 
 #include "host/import/builder.h"
 #include "host/import/jfr_chunk.h"
+#include "host/import/jfr_frame_cache.h"
 
 namespace hotwick::imports::jfr {
 
@@ -43,8 +44,8 @@ class Names {
   Class& FindClass(const Record& record, Key key);
   uint32_t FindMethod(const Record& record);
   uint32_t ReadStack(const Record& stack);
+  uint32_t TakeFrame(const Type& type, Cursor& cursor);
   uint32_t ReadFrame(const Record& frame);
-  uint32_t Call(uint32_t parent, uint32_t frame);
 
   Chunk& chunk_;
   uint32_t process_;
@@ -55,6 +56,8 @@ class Names {
   std::vector<Method> methods_{Method{.native = true}};
   recording::PairMap places_;  // From a method, with a line and a form, to an index of `frames_`.
   std::vector<uint32_t> frames_;
+  FrameCache cache_;
+  const Type* cached_type_ = nullptr;
   std::vector<uint32_t> calls_;  // Of the stack that is being read.
 };
 

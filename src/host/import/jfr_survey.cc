@@ -92,7 +92,7 @@ Survey::Survey(Chunk& chunk, Sampling& sampling) : chunk_(chunk), sampling_(samp
   }
   chunk.ForEachEvent([&](const Type& type, size_t, Cursor& cursor) {
     const Kind kind = KindOf(type);
-    seen_[static_cast<size_t>(kind)] = true;
+    ++counts_[static_cast<size_t>(kind)];
     if (kind == Kind::kSetting || kind == Kind::kJvm || kind == Kind::kCpuTime ||
         kind == Kind::kHeap || kind == Kind::kGcPause) {
       const Record event(type, cursor);

@@ -76,7 +76,8 @@ class Survey {
   Survey(Chunk& chunk, Sampling& sampling);
 
   Kind KindOf(const Type& type) const { return kinds_[type.index]; }
-  bool Has(Kind kind) const { return seen_[static_cast<size_t>(kind)]; }
+  size_t Count(Kind kind) const { return counts_[static_cast<size_t>(kind)]; }
+  bool Has(Kind kind) const { return Count(kind) != 0; }
   const std::optional<recording::Process>& process() const { return process_; }
   // Those of the recording that hotwick made this from.
   const std::vector<std::string>& notes() const { return notes_; }
@@ -94,7 +95,7 @@ class Survey {
   Chunk& chunk_;
   Sampling& sampling_;
   std::vector<Kind> kinds_;
-  std::array<bool, kKinds> seen_{};
+  std::array<size_t, kKinds> counts_{};
   std::map<std::string, std::string> async_profiler_;  // Its settings.
   std::optional<Record> jvm_;
   std::optional<recording::Process> process_;

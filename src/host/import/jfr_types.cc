@@ -110,9 +110,12 @@ inline uint64_t ReadField(const Field& field, Cursor& cursor, int depth) {
                                            : ReadOne(*field.type, field.layout, cursor, depth);
   }
   const size_t offset = cursor.offset();
-  for (size_t count = cursor.Count(); count != 0 && !cursor.failed(); --count) {
-    ReadOne(*field.type, field.layout, cursor, depth);
+  size_t count = cursor.Count();
+  if (field.layout == Layout::kFields && field.type->only_numbers) {
+    cursor.SkipNumbers(count * field.type->fields.size());
+    return offset;
   }
+  for (; count != 0 && !cursor.failed(); --count) ReadOne(*field.type, field.layout, cursor, depth);
   return offset;
 }
 
@@ -245,6 +248,9 @@ std::optional<Types> Types::Parse(Cursor cursor) {
       type.fields.push_back({of, LookUp(kKeyNames, name, Key::kUnused),
                              pooled ? Layout::kNumber : of->layout, pooled, array});
     }
+    type.only_numbers = !type.fields.empty() && std::ranges::all_of(type.fields, [](Field field) {
+      return field.layout == Layout::kNumber && !field.array;
+    });
     for (const Field& field : type.fields) type.by_key[static_cast<size_t>(field.key)] = &field;
   }
   return types;

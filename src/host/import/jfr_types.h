@@ -78,6 +78,7 @@ struct Type {
   Layout layout = Layout::kFields;
   Role role = Role::kOther;
   std::vector<Field> fields;
+  bool only_numbers = false;                 // It has fields, and each is one number.
   std::array<const Field*, kKeys> by_key{};  // Null for one that it lacks.
 };
 
