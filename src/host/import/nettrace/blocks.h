@@ -68,7 +68,7 @@ class BlockReader {
   void ReadSequencePoint(Cursor block);
   void ReadEndedThreads(Cursor block);
   // Counts as dropped the writer's events up to `sequence` that were not seen.
-  Writer& CatchUp(uint64_t writer, uint32_t sequence, const Cursor& place);
+  Writer& CatchUp(uint64_t id, uint32_t sequence, const Cursor& place);
 
   bool is_6_;
   const Visitor& visit_;
