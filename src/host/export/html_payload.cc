@@ -146,7 +146,9 @@ void WriteHtmlPayload(const Recording& recording, const HtmlOptions& options,
   add("threads", List(recording.threads, ThreadJson));
   add("findings", FindingsJson(recording, applied, shown));
   HtmlTags tags{std::vector<uint32_t>(recording.events.size())};
-  add("memory", shown.live ? MakeHtmlMemory(recording, applied, tags.allocations) : "null");
+  add("memory", shown.live && recording::HasTimes(recording)
+                    ? MakeHtmlMemory(recording, applied, tags.allocations)
+                    : "null");
   add("wall", shown.wall ? MakeHtmlWall(recording, tags.events) : "null");
   add("locks", shown.locks ? MakeHtmlLocks(recording, tags.events) : "null");
   add("throws", shown.exceptions ? MakeHtmlThrows(recording, tags.events) : "null");
