@@ -129,6 +129,17 @@ TEST_P(Nettrace, ABackgroundCollectionHasBothItsPauses) {
   EXPECT_EQ(gc->numbers[0], 15'000);
 }
 
+TEST_P(Nettrace, ABackgroundCollectionThatEndsInItsFirstPauseIsBlocking) {
+  trace_.Add({kRuntime, 9, 100, Packed(1)});
+  trace_.Add({kRuntime, 8, 101});
+  trace_.Add({kRuntime, 1, 105, Packed(4, 2, 0, 1)});
+  trace_.Add({kRuntime, 2, 108, Packed(4, 2)});
+  trace_.Add({kRuntime, 7, 110});
+  const Recording recording = Read(trace_.bytes());
+  EXPECT_EQ(recording.texts[recording.events.back().texts[0]], "blocking");
+  EXPECT_EQ(recording.events.back().duration_ns, 10'000);
+}
+
 TEST_P(Nettrace, SampledAllocationsReplaceTicksAndStarvationIsTold) {
   const std::string object = Packed(uint64_t{1}) + Utf16("System.String");
   trace_.Add(

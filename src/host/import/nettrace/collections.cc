@@ -92,7 +92,14 @@ class Timeline {
     for (const std::optional<size_t>& index : {blocking_, background_}) {
       if (index && collections_[*index].start.value == step.value) ended_ = index;
     }
-    if (ended_) collections_[*ended_].end_ns = step.time_ns;
+    if (!ended_) return;
+    Collection& collection = collections_[*ended_];
+    collection.end_ns = step.time_ns;
+    // It could not go to the background after all.
+    if (pause_ && !blocking_ && collection.start.time_ns >= pause_->time_ns) {
+      collection.start.in_background = false;
+      blocking_.swap(background_);
+    }
   }
 
   void OnSizes(const Step& step) {
