@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/top/command.h"
 
 namespace hotwick::cli {
 
@@ -6,6 +7,7 @@ std::vector<std::unique_ptr<Command>> MakeAllCommands() {
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(MakePsCommand());
   commands.push_back(MakeRecordCommand());
+  commands.push_back(MakeTopCommand());
   commands.push_back(MakeLeaksCommand());
   commands.push_back(MakeThreadsCommand());
   commands.push_back(MakeTraceCommand());

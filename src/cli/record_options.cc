@@ -121,20 +121,25 @@ Result<recorder::HeapSettings> HeapOptions::Settings(const Events& events) const
 }
 
 OutputPaths RecordOptions::Paths() const {
-  OutputPaths paths = OutputPaths::Named(output_);
+  OutputPaths paths = OutputPaths::Named(has_output() ? output_ : "hotwick.wick");
   paths.source_folders = source_folders_;
   return paths;
 }
 
 void RecordOptions::Declare(Options& options) {
-  options.AddText("-e,--event", events_, "EVENTS",
-                  "What to record: a comma list of cpu (default), wall, alloc, live, locks (with "
-                  "their holders), exceptions and runtime; or all");
+  Declare(options,
+          "What to record: a comma list of cpu (default), wall, alloc, live, locks (with "
+          "their holders), exceptions and runtime; or all",
+          "The recording (default: hotwick.wick); NAME.html writes the page and NAME.wick");
+}
+
+void RecordOptions::Declare(Options& options, const std::string& events_help,
+                            const std::string& output_help) {
+  options.AddText("-e,--event", events_, "EVENTS", events_help);
   options.AddDuration("-i,--interval", interval_,
                       "The time between a thread's samples, 100us to 10s (default: 10ms)");
   options.AddDuration("-d,--duration", duration_, "Stop recording after this long");
-  options.AddText("-o,--output", output_, "FILE",
-                  "The recording (default: hotwick.wick); NAME.html writes the page and NAME.wick");
+  options.AddText("-o,--output", output_, "FILE", output_help);
   options.AddTexts("--source", source_folders_, "DIR",
                    "With -o NAME.html, show the source files that are in this folder");
   options.AddNumber("--max-depth", max_depth_, 1, wire::kMaxDepth,
@@ -147,8 +152,8 @@ void RecordOptions::Declare(Options& options) {
   heap_.Declare(options);
 }
 
-Result<recorder::Settings> RecordOptions::Settings() const {
-  const auto events = ParseEvents(events_);
+Result<recorder::Settings> RecordOptions::Settings(std::optional<Event> extra) const {
+  const auto events = ParseEvents(extra ? fmt::format("{},{}", events_, NameOf(*extra)) : events_);
   if (!events) return events.error();
   if (std::ranges::count(events->named, Event::kProbe) != 0) {
     return Fail("a probe is set by `hotwick trace`, `log`, `watch`, `step` or `inject`, with -o");
@@ -170,7 +175,8 @@ Result<recorder::Settings> RecordOptions::Settings() const {
     return Fail("--interval must be between 100us and 10s");
   }
   if (duration_ == 0s) return Fail("--duration must be above 0; leave it out for no limit");
-  if (const Status named = OutputPaths::CheckName(output_); !named) return named.error();
+  if (const Status named = OutputPaths::CheckName(output_); has_output() && !named)
+    return named.error();
   if (!source_folders_.empty() && Paths().page.empty())
     return Fail("--source is for the page: add -o NAME.html");
   settings.recompile = recompile_;

@@ -72,9 +72,12 @@ class HeapOptions {
 class RecordOptions {
  public:
   void Declare(Options& options);
+  // With other help for -e and -o.
+  void Declare(Options& options, const std::string& events_help, const std::string& output_help);
 
-  // The error is one of usage.
-  Result<recorder::Settings> Settings() const;
+  // The error is one of usage. `extra` is recorded beside those of -e.
+  Result<recorder::Settings> Settings(std::optional<analysis::Event> extra = std::nullopt) const;
+  bool has_output() const { return !output_.empty(); }
   OutputPaths Paths() const;
 
  private:
@@ -82,7 +85,7 @@ class RecordOptions {
   std::optional<std::chrono::nanoseconds> interval_;
   std::optional<std::chrono::nanoseconds> duration_;
   std::optional<int64_t> max_depth_;
-  std::string output_ = "hotwick.wick";
+  std::string output_;
   std::vector<std::string> source_folders_;
   std::string trigger_ = "auto";
   bool recompile_ = false;

@@ -31,6 +31,9 @@ class RecordTarget {
   // The error is one of usage, of the command `name`.
   Status Check(std::string_view name) const;
   bool launches() const { return !command_.empty(); }
+  const TargetOptions& running() const { return running_; }
+  const std::string& only() const { return only_; }
+  const std::vector<std::string>& command() const { return command_; }
   // Returns the exit code.
   int Record(RecordJob job) const;
 

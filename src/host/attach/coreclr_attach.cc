@@ -182,6 +182,14 @@ Status LoadAgentIntoCoreClr(const Target& target, const std::string& agent_path,
   return Explain(target.pid, *result, agent_path);
 }
 
+Status CheckCoreClrTakesAgents(const Target& target) {
+  if (SocketPathOf(target.pid)) return {};
+  const auto environment = os::ReadEnvironment(target.pid);
+  if (!environment) return environment.error();
+  return ReasonForNoSocket(target, *environment)
+      .value_or(Fail("process {} has no diagnostics socket", target.pid));
+}
+
 Status LoadProberIntoCoreClr(const Target& target, const std::string& agent_path) {
   const auto result =
       Load(target, coreclr::AttachProfilerRequest(agent_path, "", coreclr::ProfilerClass::kProber));

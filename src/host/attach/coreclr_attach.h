@@ -13,6 +13,9 @@ namespace hotwick::attach {
 Status LoadAgentIntoCoreClr(const Target& target, const std::string& agent_path,
                             const std::string& agent_options);
 
+// Why the above would not work now, as far as that can be told.
+Status CheckCoreClrTakesAgents(const Target& target);
+
 // Probes need the runtime's main profiler slot, which the agent then keeps. Call it before the
 // above. It succeeds if the slot is taken, since only the agent can tell by whom.
 Status LoadProberIntoCoreClr(const Target& target, const std::string& agent_path);

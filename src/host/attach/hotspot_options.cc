@@ -32,6 +32,8 @@ class OptionScanner {
     if (option == "-Xrs" || option == "-XX:+ReduceSignalUsage") options_.reduced_signals = true;
     if (option == "-XX:-ReduceSignalUsage") options_.reduced_signals = false;
     if (option == "-XX:-UseNotificationThread") options_.notification_thread = false;
+    if (option == "-XX:-EnableDynamicAgentLoading") options_.dynamic_agents = false;
+    if (option == "-XX:+EnableDynamicAgentLoading") options_.dynamic_agents = true;
     if (RemovePrefix(option, "-XX:Flags=")) {
       Include(std::string(option), depth, "-XX:");
     } else if (RemovePrefix(option, "-XX:VMOptionsFile=") ||

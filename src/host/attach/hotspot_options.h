@@ -14,6 +14,7 @@ struct HotSpotOptions {
   bool attach_disabled = false;
   bool reduced_signals = false;  // -Xrs
   bool notification_thread = true;
+  bool dynamic_agents = true;
   std::string unread_file;  // A file of options that could not be read, if any.
 };
 

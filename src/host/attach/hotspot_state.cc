@@ -118,6 +118,15 @@ Result<HotSpotState> ReadHotSpotState(const Target& target) {
   return HotSpotState::kTakesSignal;
 }
 
+Status CheckHotSpotTakesAgents(const Target& target) {
+  const auto state = ReadHotSpotState(target);
+  if (!state) return state.error();
+  if (*state == HotSpotState::kStarting)
+    return Fail("process {} is still starting; try again", target.pid);
+  if (ReadOptions(target).dynamic_agents) return {};
+  return Fail("process {} runs with -XX:-EnableDynamicAgentLoading", target.pid);
+}
+
 bool HotSpotIsListening(pid_t pid, const std::string& path) {
   constexpr int kColumnsBeforeInode = 6;
   const auto table = os::ReadFile(fmt::format("/proc/{}/net/unix", pid));

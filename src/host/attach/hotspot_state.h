@@ -21,6 +21,9 @@ enum class HotSpotState : uint8_t {
 // The error says why attaching cannot work, or might not be harmless.
 Result<HotSpotState> ReadHotSpotState(const Target& target);
 
+// Why loading an agent would not work now, as far as that can be told.
+Status CheckHotSpotTakesAgents(const Target& target);
+
 // Whether it holds a socket that was bound to `path`, as it names that.
 bool HotSpotIsListening(pid_t pid, const std::string& path);
 

@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "host/os/process.h"
 #include "host/os/unix_socket.h"
+#include "host/recorder/follower.h"
 #include "host/recording/probe_events.h"
 
 namespace hotwick::recorder {
@@ -55,7 +56,7 @@ recording::Writer& Recorder::writer() {
   if (settings_.probe) groups.Add(recording::kProbeGroup);
   utsname system{};
   uname(&system);
-  return writer_.emplace(
+  writer_.emplace(
       output_.Take(), output_.path(),
       recording::Settings{.tool_version = settings_.tool_version,
                           .host = system.nodename,
@@ -66,6 +67,8 @@ recording::Writer& Recorder::writer() {
                           .alloc_interval_bytes = settings_.heap.interval_bytes,
                           .live = settings_.heap.live,
                           .groups = groups});
+  if (settings_.follower != nullptr) writer_->CopyTo(settings_.follower->recent());
+  return *writer_;
 }
 
 void Recorder::StartClock(uint64_t delay_ns) {
@@ -74,7 +77,8 @@ void Recorder::StartClock(uint64_t delay_ns) {
 
 bool Recorder::is_due_to_end() const {
   return base::MonotonicNs() >= end_ns_ ||
-         (settings_.probe && settings_.probe->listener.wants_end());
+         (settings_.probe && settings_.probe->listener.wants_end()) ||
+         (settings_.follower != nullptr && os::WaitReadable(settings_.follower->end_fd(), {}));
 }
 
 Status Recorder::Step(std::span<const int> wake_fds) {
@@ -88,7 +92,9 @@ Status Recorder::Step(std::span<const int> wake_fds) {
       NextDueNs() < next_flush_ns_ || now_ns + kFlushPeriodNs / 2 < next_flush_ns_;
   if (!writer_ || (now_ns < next_flush_ns_ && can_wait)) return {};
   next_flush_ns_ = now_ns + kFlushPeriodNs;
-  Status written = writer_->Flush(stopped_ns_.value_or(base::UnixNs()));
+  const uint64_t reached_ns = stopped_ns_.value_or(base::UnixNs());
+  Status written = writer_->Flush(reached_ns);
+  if (settings_.follower != nullptr) settings_.follower->OnFlush(reached_ns, false);
   if (!written) GiveUpWalks();
   return written;
 }
@@ -106,13 +112,20 @@ Status Recorder::Finish(int signal_fd, const std::function<bool()>& interrupted)
     (void)Step(std::array{signal_fd});
     if (interrupted()) GiveUpWalks();
   }
-  return writer_ ? writer_->Finish(stopped_ns) : Status{};
+  if (!writer_) return {};
+  Status finished = writer_->Finish(stopped_ns);
+  if (settings_.follower != nullptr) settings_.follower->OnFlush(stopped_ns, true);
+  return finished;
 }
 
 void Recorder::Serve(std::span<const int> wake_fds) {
   std::vector<pollfd> watched;
   for (const Session& session : sessions_) watched.push_back({session.socket(), POLLIN});
   for (const int fd : wake_fds) watched.push_back({fd, POLLIN});
+  // It stays readable while the sessions end.
+  if (settings_.follower != nullptr && source_.listener >= 0) {
+    watched.push_back({settings_.follower->end_fd(), POLLIN});
+  }
   watched.push_back({source_.listener, POLLIN});
   const uint64_t due_ns = NextDueNs();
   const timespec timeout = base::ToTimespec(due_ns - std::min(due_ns, base::MonotonicNs()));

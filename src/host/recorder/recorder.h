@@ -34,7 +34,7 @@ class Recorder final : private Session::Owner {
   Status Finish(int signal_fd, const std::function<bool()>& interrupted);
 
   bool started() const { return writer_.has_value(); }
-  // The duration is over, or the probe has no more to tell.
+  // The duration is over, the probe has no more to tell, or the follower has seen enough.
   bool is_due_to_end() const;
   bool has_refused() const { return has_refused_; }
   size_t open_sessions() const { return sessions_.size(); }

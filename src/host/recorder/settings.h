@@ -12,6 +12,7 @@
 
 namespace hotwick::recorder {
 
+class Follower;
 struct ProbeJob;
 
 enum class TriggerChoice : uint8_t { kAuto, kPerf, kTimer };
@@ -41,6 +42,7 @@ struct Settings {
   TriggerChoice trigger = TriggerChoice::kAuto;
   bool recompile = false;
   std::shared_ptr<const ProbeJob> probe;  // Null unless a probe is to be set.
+  Follower* follower = nullptr;           // Null unless the recording is watched live.
   std::string only;  // A glob: record only the processes whose command matches.
 
   // Where a running thread is, and what a lock's running holder does, come from CPU samples.

@@ -11,6 +11,7 @@
 #include "host/recording/format.h"
 #include "host/recording/frame_table.h"
 #include "host/recording/heap_records.h"
+#include "host/recording/recent_blocks.h"
 #include "host/recording/records.h"
 #include "host/recording/stack_codec.h"
 
@@ -168,7 +169,8 @@ struct Writer::State {
     PutNumber(record, format::progress::kTime, now_ns);
     PutNumber(record, format::progress::kComplete, complete ? 1 : 0);
     PutElement(records, format::block::kProgress, record);
-    const bool old = now_ns >= segment.start_ns + kSegmentAgeNs;
+    const bool old = now_ns >= segment.start_ns + kSegmentAgeNs ||
+                     (recent != nullptr && recent->WantsNewSegment(now_ns));
     WriteBlock(complete || old);
     if (old) StartSegment(now_ns);
   }
@@ -176,7 +178,11 @@ struct Writer::State {
   // Nothing is written after a failure, so a partial block can only be the file's last.
   void WriteBlock(bool ends_segment) {
     std::string bytes = std::exchange(file_header, {});
+    const size_t header_size = bytes.size();
     if (status) status = blocks.Encode(records, ends_segment, bytes);
+    if (status && recent != nullptr) {
+      recent->Add(std::string_view(bytes).substr(header_size), segment.start_ns, ends_segment);
+    }
     if (status) status = os::WriteAll(file.get(), bytes, name);
     records.clear();
   }
@@ -187,6 +193,7 @@ struct Writer::State {
   std::string file_header = MakeFileHeader();
   Status status;
   BlockEncoder blocks;
+  RecentBlocks* recent = nullptr;
   std::string records;  // Of the next block.
 
   std::vector<Process> processes;
@@ -207,6 +214,8 @@ Writer::Writer(os::Fd file, std::string name, const Settings& settings)
 }
 
 Writer::~Writer() = default;
+
+void Writer::CopyTo(RecentBlocks& recent) { state_->recent = &recent; }
 
 uint32_t Writer::AddProcess(const Process& process) {
   const auto index = static_cast<uint32_t>(state_->processes.size());

@@ -13,12 +13,17 @@
 
 namespace hotwick::recording {
 
+class RecentBlocks;
+
 // Appends to a .wick file. Indexes stay valid for the writer's life, across segments.
 class Writer {
  public:
   // `file` is empty and open for writing; `name` is what errors call it.
   Writer(os::Fd file, std::string name, const Settings& settings);
   ~Writer();
+
+  // Gives `recent` each block too, and lets it cut segments short. Call it before any other.
+  void CopyTo(RecentBlocks& recent);
 
   uint32_t AddProcess(const Process& process);
   void UpdateProcess(uint32_t index, const Process& process);

@@ -1,0 +1,34 @@
+#include "host/recording/recent_blocks.h"
+
+#include "host/recording/blocks.h"
+
+namespace hotwick::recording {
+
+void RecentBlocks::Add(std::string_view block, uint64_t segment_start_ns, bool ends_segment) {
+  if (segments_.empty() || segments_.back().ended) segments_.push_back({segment_start_ns});
+  segments_.back().blocks += block;
+  segments_.back().ended = ends_segment;
+  bytes_ += block.size();
+}
+
+bool RecentBlocks::WantsNewSegment(uint64_t now_ns) const {
+  if (segments_.empty() || segments_.back().ended) return false;
+  const Segment& current = segments_.back();
+  return now_ns >= current.start_ns + span_ns_ / 2 || current.blocks.size() >= most_bytes_ / 4;
+}
+
+void RecentBlocks::ForgetOld(uint64_t now_ns) {
+  while (segments_.size() > 1 &&
+         (bytes_ > most_bytes_ || segments_[1].start_ns + span_ns_ <= now_ns)) {
+    bytes_ -= segments_.front().blocks.size();
+    segments_.pop_front();
+  }
+}
+
+std::string RecentBlocks::Bytes() const {
+  std::string bytes = MakeFileHeader();
+  for (const Segment& segment : segments_) bytes += segment.blocks;
+  return bytes;
+}
+
+}  // namespace hotwick::recording
