@@ -80,19 +80,24 @@ class ExportCommand final : public Command {
     if (format_->check != nullptr) {
       if (const Status fits = format_->check(job); !fits) return ReportFailure(fits.error());
     }
+    return Write(job);
+  }
+
+ private:
+  int Write(const ExportJob& job) const {
     auto output = to_stdout() ? exports::Output::Stdout() : exports::Output::Open(path_);
     if (!output) return ReportFailure(output.error());
     if (!format_->binary_example.empty() && output->IsTerminal()) {
       return ReportUsage(fmt::format("{} is binary, and not for a terminal: add -o {}",
                                      format_->name, format_->binary_example));
     }
-    if (job.main_event == Event::kLive && !analysis::HasCollection(*recording)) {
+    if (job.main_event == Event::kLive && !analysis::HasCollection(job.recording)) {
       Tell("warning: no collection ran, so nothing is known to be live; record for longer");
     }
     if (format_->has_lines && !format_->always_lines && !selection_.lines()) {
-      analysis::MergeLines(*recording);
+      analysis::MergeLines(job.recording);
     }
-    if (!format_->has_lines && selection_.lines()) analysis::AppendLines(*recording);
+    if (!format_->has_lines && selection_.lines()) analysis::AppendLines(job.recording);
     // What reads a pipe may well write to the same terminal.
     output->IsRegularFile() ? ShowProgress("writing " + (to_stdout() ? "to stdout" : path_))
                             : EndProgress();
@@ -100,10 +105,9 @@ class ExportCommand final : public Command {
     if (const Status written = output->Finish(); !written) {
       return written.error().error_number == EPIPE ? kExitDone : ReportFailure(written.error());
     }
-    return json_ ? PrintOutcome(*recording) : kExitDone;
+    return json_ ? PrintOutcome(job.recording) : kExitDone;
   }
 
- private:
   bool to_stdout() const { return path_ == "-"; }
 
   bool holds_only_stacks() const {

@@ -4,7 +4,6 @@ import gzip
 import json
 import os
 import re
-import shutil
 
 import pytest
 
@@ -77,9 +76,8 @@ def test_every_format_has_the_same_total(profile, tmp_path, event, kind, key):
     output = tmp_path / "out.pb.gz"
     profile.export("pprof", "-e", event, "-o", output)
     assert b"Checkout" in gzip.decompress(output.read_bytes())
-    if shutil.which("go"):
-        top = run(["go", "tool", "pprof", "-top", "-unit=ns", "-nodefraction=0", output]).stdout
-        assert re.search(r"of (\d+)", top.partition("accounting")[2])[1] == str(total)
+    top = run(["go", "tool", "pprof", "-top", "-unit=ns", "-nodefraction=0", output]).stdout
+    assert re.search(r"of (\d+)", top.partition("accounting")[2])[1] == str(total)
 
 
 def test_neighbouring_ranges_add_up(profile):

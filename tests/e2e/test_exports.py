@@ -239,13 +239,16 @@ def test_the_views_of_sqlite_agree_with_the_report(profile, database, expected, 
         (0, report["wall"]["wall_ns"]), (1, report["wall"]["idle_ns"])]
 
 
-def test_the_queries_of_the_manual_have_answers(database, expected):
+def test_the_queries_of_the_manual_have_answers(database, expected, runtime):
     manual = (REPOSITORY / "docs" / "sqlite.md").read_text()
     queries = re.findall(r"^```sql\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)
     assert len(queries) >= 10
     for query in queries:
         assert readers.sqlite(database, query) or (
             "alloc" not in expected and "FROM alloc" in query), query
+    waits = readers.sqlite(database, next(each for each in queries if "holder_site" in each))
+    assert (runtime.method("Checkout.reserve"), runtime.method("Checkout.query")) in {
+        (wait["site"], wait["holder_site"]) for wait in waits}
     for row in readers.sqlite(database, """
             SELECT each.name AS owner, field.name AS field
             FROM sqlite_master AS each, pragma_table_info(each.name) AS field"""):

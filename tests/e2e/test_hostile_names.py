@@ -238,7 +238,7 @@ def read_jfr(export):
     throws = [event["values"] for event in json.loads(printed)["recording"]["events"]]
     methods = [frame["method"] for throw in throws for frame in throw["stackTrace"]["frames"]]
     # In the name of a class, "/" stands for ".".
-    return Names(*({name.replace("/", ".") for name in names} for names in [
+    return Names(*({name.replace("/", ".") for name in names if name} for names in [
         (f"{method['type']['name']}.{method['name']}" for method in methods),
         (throw["thrownClass"]["name"] for throw in throws),
         (throw["eventThread"]["javaName"] for throw in throws),

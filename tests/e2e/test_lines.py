@@ -120,8 +120,6 @@ def test_every_view_has_the_same_lines(hotwick, files, tmp_path):
     whole = profile.collapsed("--lines", "--include", "spin")
     assert profile.collapsed("--lines", "--include", HEAVY) == whole.under(HEAVY) != whole
 
-    if not shutil.which("go"):
-        pytest.skip("go is absent")
     hotwick.run("export", profile.path, "--lines", "-o", "cpu.pb.gz")
     top = run(["go", "tool", "pprof", "-top", "-lines", "-sample_index=samples",
                tmp_path / "cpu.pb.gz"]).stdout

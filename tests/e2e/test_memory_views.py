@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 
 import pytest
 
@@ -46,8 +45,6 @@ def test_every_view_tells_the_same(recorded, hotwick, tmp_path):
     refusal = hotwick.run("report", recorded.path, "-e", "cpu", check=False)
     assert (refusal.returncode, "only alloc,live" in refusal.stderr) == (1, True)
 
-    if not shutil.which("go"):
-        pytest.skip("go is absent")
     exported = tmp_path / "heap.pb.gz"
     hotwick.run("export", recorded.path, "-o", exported)
     assert pprof_total(exported) == live["live_bytes"]

@@ -23,8 +23,6 @@ def events_of(profile, *options):
 
 
 def pprof(hotwick, profile, folder, *options):
-    if not shutil.which("go"):
-        pytest.skip("go is absent")
     hotwick.run("export", profile.path, "-o", folder / "cpu.pb.gz")
     return run(["go", "tool", "pprof", *options, folder / "cpu.pb.gz"]).stdout
 
