@@ -153,11 +153,12 @@ need_readers() {
   if ! compgen -G "$folder/conda-meta/opentelemetry-proto-$otlp-*" >/dev/null ||
     ! compgen -G "$folder/conda-meta/nodejs-$node.*" >/dev/null; then
     rm -rf "$folder"
-    if ! conda_install "$folder" "opentelemetry-proto=$otlp" "nodejs=$node"; then
-      say "The tests of OTLP and of the Firefox Profiler will fail: their readers come from" \
+    if ! has micromamba && ! has conda; then
+      say "The tests of OTLP and of the Firefox Profiler will be skipped: their readers come from" \
         "conda-forge, through micromamba or conda."
-      return 1
+      return
     fi
+    conda_install "$folder" "opentelemetry-proto=$otlp" "nodejs=$node" || return
   fi
   [[ tests/readers/node_modules/.package-lock.json -nt tests/readers/package-lock.json ]] ||
     (cd tests/readers && PATH=$folder/bin:$PATH npm ci --no-audit --no-fund --loglevel=error)

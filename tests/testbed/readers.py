@@ -3,7 +3,9 @@
 import contextlib
 import json
 import re
+import shutil
 import tempfile
+import unittest
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -22,6 +24,13 @@ def _installed(path: Path) -> Path:
     return path
 
 
+def _from_conda(program: str) -> Path:
+    """As with a runtime, its tests are skipped by name where nothing can install it."""
+    if not any(map(shutil.which, [_PROGRAMS / program, "micromamba", "conda"])):
+        raise unittest.SkipTest("this reader comes from conda-forge, through micromamba or conda")
+    return _installed(_PROGRAMS / program)
+
+
 def sqlite(database: Path, query: str) -> list[dict[str, Any]]:
     shell = run(["sqlite3", "-init", "/dev/null", "-bail", "-readonly", "-json", database],
                 stdin=query)
@@ -29,7 +38,7 @@ def sqlite(database: Path, query: str) -> list[dict[str, Any]]:
 
 
 def decode_otlp(path: Path) -> Any:
-    decoder = run([_installed(_PROGRAMS / "python"), "-I", _SCRIPTS / "decode_otlp.py", path])
+    decoder = run([_from_conda("python"), "-I", _SCRIPTS / "decode_otlp.py", path])
     return json.loads(decoder.stdout)
 
 
@@ -59,7 +68,7 @@ def speedscope(path: Path) -> Any:
 @contextlib.contextmanager
 def firefox_profiler(path: Path) -> Iterator[Callable[..., Any]]:
     """Gives a function that runs a command of profiler-cli on the file, and returns its JSON."""
-    cli = [_installed(_PROGRAMS / "node"), _installed(_SCRIPTS / "node_modules/.bin/profiler-cli")]
+    cli = [_from_conda("node"), _installed(_SCRIPTS / "node_modules/.bin/profiler-cli")]
     # The folder holds a socket, whose path must be short.
     with tempfile.TemporaryDirectory() as sessions:
         env = {"PROFILER_CLI_NO_SYMBOLICATE": "1", "PROFILER_CLI_SESSION_DIR": sessions}
