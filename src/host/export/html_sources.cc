@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 // A target cannot have a key or a password file put in the page by naming it.
 constexpr auto kEndings = std::to_array<std::string_view>(
     {".java", ".kt", ".kts", ".scala", ".groovy", ".clj", ".cljc", ".cs", ".fs", ".vb", ".razor",
-     ".cshtml", ".c", ".cc", ".cpp", ".h", ".hpp", ".rs"});
+     ".cshtml", ".c", ".cc", ".cpp", ".h", ".hpp", ".rs", ".go"});
 constexpr size_t kTabStop = 4;
 // Of the names at the end of its path, how many make a file that of a library's frame.
 constexpr size_t kLeastNamesOfLibrary = 3;

@@ -16,7 +16,7 @@ export function selectMemory(payload: Payload, memory: Memory, selection: Select
     return {
       ...site,
       liveBytes,
-      liveObjects: Math.round(site.liveObjects * share),
+      liveObjects: Math.ceil(site.liveObjects * share),
       liveSamples: Math.round(site.liveSamples * share),
       allocatedBytes: allocated.get(id + 1) ?? 0,
     };

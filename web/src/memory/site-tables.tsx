@@ -69,7 +69,7 @@ export function LiveSites(scope: Scope) {
     figure(
       "Objects",
       (site) => Number(site.liveObjects.toPrecision(2)),
-      formatCount,
+      (objects) => (objects > 0 ? formatCount(objects) : "?"),
       "Live objects: an estimate",
     ),
     ALLOCATED,

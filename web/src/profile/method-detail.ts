@@ -5,39 +5,78 @@ import { Kind } from "./payload";
 import { NO_METHOD, type Nodes, type Profile, ROOT } from "./profile";
 import { totalByNode } from "./weights";
 
-const NO_KEY = -1;
+const lastsByTree = new WeakMap<Nodes, Int32Array>();
 
-/** The samples whose stacks have a node with each key. */
-function sumOnce(nodes: Nodes, total: Float64Array, keyOf: (node: number) => number) {
+/** For each node, the last of its subtree. */
+function lastsOf(nodes: Nodes): Int32Array {
+  const known = lastsByTree.get(nodes);
+  if (known) return known;
   const last = new Int32Array(nodes.count);
   for (let node = nodes.count - 1; node > ROOT; node--) {
     last[node] ||= node;
     last[nodes.parent[node]] ||= last[node];
   }
+  lastsByTree.set(nodes, last);
+  return last;
+}
+
+/** The nodes that have samples and whose frame `counts`, in preorder. */
+function nodesOf(
+  { nodes, frames }: Profile,
+  self: Float64Array,
+  counts: (frame: number) => boolean,
+): number[] {
+  const mask = Uint8Array.from(frames.method, (_, frame) => Number(counts(frame)));
+  const total = totalByNode(nodes.parent, self);
+  const found: number[] = [];
+  for (let node = ROOT + 1; node < nodes.count; node++) {
+    if (mask[nodes.frame[node]] && total[node] > 0) found.push(node);
+  }
+  return found;
+}
+
+/** For each key, the samples whose stacks have one of the `listed` nodes with that key. */
+function sumOnce(
+  nodes: Nodes,
+  self: Float64Array,
+  listed: number[],
+  keyOf: (node: number) => number,
+) {
+  const [total, last] = [totalByNode(nodes.parent, self), lastsOf(nodes)];
   const sums = new Map<number, number>();
   const countedUntil = new Map<number, number>();
-  for (let node = ROOT + 1; node < nodes.count; node++) {
-    const key = total[node] > 0 ? keyOf(node) : NO_KEY;
-    if (key === NO_KEY || node <= (countedUntil.get(key) ?? ROOT)) continue;
+  for (const node of listed) {
+    const key = keyOf(node);
+    if (total[node] === 0 || node <= (countedUntil.get(key) ?? ROOT)) continue;
     addTo(sums, key, total[node]);
     countedUntil.set(key, last[node]);
   }
   return sums;
 }
 
+function childrenOf(nodes: Nodes, parents: number[]): number[] {
+  const last = lastsOf(nodes);
+  const children: number[] = [];
+  for (const parent of parents) {
+    for (let child = parent + 1; child <= last[parent]; child = last[child] + 1)
+      children.push(child);
+  }
+  return children.sort((a, b) => a - b);
+}
+
 export type Neighbour = [method: number, samples: number];
 
 /** Each list has the heaviest first. */
-export function neighboursOf({ nodes, methods }: Profile, self: Float64Array, method: number) {
-  const total = totalByNode(nodes.parent, self);
-  const above = (node: number) => nodes.method[nodes.parent[node]];
-  const list = (keyOf: (node: number) => number): Neighbour[] =>
-    [...sumOnce(nodes, total, keyOf)]
+export function neighboursOf(profile: Profile, self: Float64Array, method: number) {
+  const { nodes, methods, frames } = profile;
+  const own = nodesOf(profile, self, (frame) => frames.method[frame] === method);
+  const list = (listed: number[], keyOf: (node: number) => number): Neighbour[] =>
+    [...sumOnce(nodes, self, listed, keyOf)]
       .filter(([each]) => each !== NO_METHOD && methods.kind[each] !== Kind.process)
       .sort((a, b) => b[1] - a[1]);
   return {
-    callers: list((node) => (nodes.method[node] === method ? above(node) : NO_KEY)),
-    callees: list((node) => (above(node) === method ? nodes.method[node] : NO_KEY)),
+    callers: list(own, (node) => nodes.method[nodes.parent[node]]),
+    callees: list(childrenOf(nodes, own), (node) => nodes.method[node]),
   };
 }
 
@@ -48,26 +87,27 @@ export interface LineWeights {
 
 /** By line, of the frames that `counts`. Line 0 has the samples whose line is not known. */
 export function weighLines(
-  { nodes, frames, methods }: Profile,
+  profile: Profile,
   nodeSelf: Float64Array,
   counts: (frame: number) => boolean,
 ): LineWeights {
-  const lines = Int32Array.from(frames.line, (line, frame) => (counts(frame) ? line : NO_KEY));
-  const lineOf = (node: number) => (node === ROOT ? NO_KEY : lines[nodes.frame[node]]);
+  const { nodes, frames, methods } = profile;
+  const lineOf = (node: number) => frames.line[nodes.frame[node]];
+  const listed = nodesOf(profile, nodeSelf, counts);
   const self = new Map<number, number>();
-  for (let node = ROOT + 1; node < nodes.count; node++) {
-    if (nodeSelf[node] === 0) continue;
-    const line = lineOf(methods.kind[nodes.method[node]] === Kind.type ? nodes.parent[node] : node);
-    if (line !== NO_KEY) addTo(self, line, nodeSelf[node]);
+  for (const node of listed) addTo(self, lineOf(node), nodeSelf[node]);
+  for (const child of childrenOf(nodes, listed)) {
+    if (methods.kind[nodes.method[child]] === Kind.type)
+      addTo(self, lineOf(nodes.parent[child]), nodeSelf[child]);
   }
-  return { self, total: sumOnce(nodes, totalByNode(nodes.parent, nodeSelf), lineOf) };
+  return { self, total: sumOnce(nodes, nodeSelf, listed, lineOf) };
 }
 
 /** The file that most of its samples are in; 0 if none is known. */
-export function fileOf({ nodes, frames }: Profile, self: Float64Array, method: number): number {
-  const fileAt = (node: number) =>
-    (nodes.method[node] === method && frames.file[nodes.frame[node]]) || NO_KEY;
-  return heaviest(sumOnce(nodes, totalByNode(nodes.parent, self), fileAt)) ?? 0;
+export function fileOf(profile: Profile, self: Float64Array, method: number): number {
+  const { nodes, frames } = profile;
+  const own = nodesOf(profile, self, (frame) => frames.method[frame] === method);
+  return heaviest(sumOnce(nodes, self, own, (node) => frames.file[nodes.frame[node]])) ?? 0;
 }
 
 /** Key 0 stands for what is not known, and is passed over. */

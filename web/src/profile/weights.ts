@@ -8,15 +8,22 @@ export type ThreadChoice = ReadonlySet<number> | null;
 export function selfByNode({ nodes, cells }: Profile, threads: ThreadChoice): Float64Array {
   const self = new Float64Array(nodes.count);
   for (let cell = 0; cell < cells.node.length; cell++) {
+    if (cells.samples[cell] === 0) continue;
     if (!threads || threads.has(cells.thread[cell])) self[cells.node[cell]] += cells.samples[cell];
   }
   return self;
 }
 
-/** For each node, the sum of `self` over its subtree. */
+const totals = new WeakMap<Float64Array, Map<Int32Array, Float64Array>>();
+
+/** For each node, the sum of `self` over its subtree. Those who ask the same share the result. */
 export function totalByNode(parent: Int32Array, self: Float64Array): Float64Array {
+  const byParent = totals.get(self) ?? new Map<Int32Array, Float64Array>();
+  const known = byParent.get(parent);
+  if (known) return known;
   const total = self.slice();
   for (let node = total.length - 1; node > ROOT; node--) total[parent[node]] += total[node];
+  totals.set(self, byParent.set(parent, total));
   return total;
 }
 

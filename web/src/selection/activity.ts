@@ -57,7 +57,7 @@ function ofRuntime({ runtime, threads }: Payload): Activity {
     timeNs: Float64Array.from(events, ({ timeNs }) => timeNs),
     lengthNs: null,
   };
-  const format = (amount: number) => countOf(amount, "event");
+  const format = (amount: number) => countOf(Math.round(amount), "event");
   return {
     name: "The runtime",
     format,
@@ -102,6 +102,12 @@ export function spread(
     }
   }
   return amounts;
+}
+
+/** What all but a hundredth of the amounts reach at most, so that one outlier does not dim the rest. */
+export function usualPeak(amounts: Float64Array): number {
+  const sorted = amounts.filter((amount) => amount > 0).sort();
+  return sorted[Math.ceil(0.99 * sorted.length) - 1] ?? 0;
 }
 
 export const highest = (amounts: Float64Array) => amounts.reduce((a, b) => Math.max(a, b), 0);

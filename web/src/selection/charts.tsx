@@ -6,7 +6,7 @@ import { formatTime } from "../text/format";
 import type { Timeline } from "../timeline/payload";
 import { lengthOf, type Range, ticksOf } from "../timeline/range";
 import { usePalette } from "../ui/hooks";
-import { type Activity, highest, spread } from "./activity";
+import { type Activity, highest, spread, usualPeak } from "./activity";
 import { Brush } from "./brush";
 import { type Grid, gridOf, rangeOf, type Steps, stepsOf } from "./grid";
 
@@ -118,17 +118,17 @@ function heatOf(share: number, isDark: boolean): string {
 }
 
 /** One pixel for each step, which the style sheet scales. */
-function Heat({ grid: { rows, columns }, amounts }: { grid: Grid; amounts: Float64Array }) {
+function Heat({ grid, amounts, peak }: { grid: Grid; amounts: Float64Array; peak: number }) {
+  const { rows, columns } = grid;
   const ref = useRef<HTMLCanvasElement>(null);
   const isDark = usePalette() === DARK;
   useLayoutEffect(() => {
     const context = ref.current?.getContext("2d");
     if (!context) return;
-    const most = highest(amounts);
     context.clearRect(0, 0, columns, rows);
     amounts.forEach((amount, step) => {
       if (amount === 0) return;
-      context.fillStyle = heatOf(amount / most, isDark);
+      context.fillStyle = heatOf(Math.min(1, amount / peak), isDark);
       context.fillRect(Math.floor(step / rows), step % rows, 1, 1);
     });
   }, [amounts, rows, columns, isDark]);
@@ -141,6 +141,7 @@ export function HeatMap(props: Props) {
   const grid = gridOf(timeline, width / NARROWEST_COLUMN, finestNs);
   const { rows, columns, stepNs } = grid;
   const amounts = useAmounts(props, grid);
+  const peak = useMemo(() => usualPeak(amounts), [amounts]);
   return (
     <>
       <Brush
@@ -154,7 +155,7 @@ export function HeatMap(props: Props) {
       >
         {(range, cursor) => (
           <>
-            <Heat grid={grid} amounts={amounts} />
+            <Heat {...{ grid, amounts, peak }} />
             <Marks {...{ grid, range, cursor }} />
           </>
         )}
@@ -162,7 +163,7 @@ export function HeatMap(props: Props) {
       <Ticks steps={grid} width={width} />
       <p class="heat-key muted">
         Each column is {formatTime(rows * stepNs)}, from the top down in cells of{" "}
-        {formatTime(stepNs)}. The strongest colour is {activity.format(highest(amounts))}.
+        {formatTime(stepNs)}. The strongest colour is {activity.format(peak)} or more.
       </p>
     </>
   );

@@ -1,14 +1,27 @@
 import { useMemo } from "preact/hooks";
-import { EVERYTHING, isPartial } from "../profile/narrow";
+import { EVERYTHING, isPartial, type Selection } from "../profile/narrow";
 import type { Payload } from "../profile/payload";
 import type { Navigator } from "../state/navigator";
 import { formatTime } from "../text/format";
 import { formatRange } from "../timeline/range";
 import { useShortcuts, useViewport } from "../ui/hooks";
-import { activityOf, eventBehind } from "./activity";
+import { type Activity, activityOf, eventBehind, spread } from "./activity";
 import { HeatMap, Strip } from "./charts";
 import { finestStep } from "./grid";
 import { ThreadFilter } from "./thread-filter";
+
+const ALL_TIME = { start: 0, end: Number.MAX_SAFE_INTEGER };
+
+/** The header's figures are of the whole recording, so this gives the selection's part. */
+function Caption({ activity, range, threads }: Selection & { activity: Activity }) {
+  const text = useMemo(() => {
+    if (!isPartial({ range, threads })) return activity.name;
+    const [part] = spread(activity, threads, range ?? ALL_TIME, 1);
+    const [whole] = spread(activity, null, ALL_TIME, 1);
+    return `${activity.name}: ${activity.format(part)} selected, of ${activity.format(whole)}`;
+  }, [activity, range, threads]);
+  return <p class="caption">{text}</p>;
+}
 
 /** The time and the threads that every view below it shows. */
 export function SelectionBar({ payload, navigator }: { payload: Payload; navigator: Navigator }) {
@@ -79,6 +92,7 @@ export function SelectionBar({ payload, navigator }: { payload: Payload; navigat
         </p>
       </div>
       <div class="picture" ref={ref}>
+        {timeline && <Caption {...{ activity, range }} threads={address.threads} />}
         {timeline && width > 0 && <Chart {...{ navigator, timeline, activity, finestNs, width }} />}
       </div>
     </section>

@@ -34,7 +34,7 @@ export function linkToGraph(
 /** In the order of preference. The tables of locks and leaks tell more than their graphs do. */
 function viewsOf({ event, method, range }: Finding): Tab[] {
   if (event === "runtime") return range ? ["timeline", "runtime"] : ["runtime"];
-  if (event === "live") return ["memory"];
+  if (event === "live") return ["memory", "live"];
   if (event === "locks") return ["locks"];
   return method ? [graphOf(event)] : [event];
 }

@@ -38,3 +38,9 @@ export function threadName({ name }: Thread): string {
 export function runtimeLabel({ runtime, runtimeVersion }: Process): string {
   return `${RUNTIME_NAMES.get(runtime) ?? runtime} ${runtimeVersion}`.trim();
 }
+
+/** As recording::kImportedTrigger. */
+export const IMPORTED = "imported";
+
+/** Empty for a file that another tool recorded. */
+export const triggerOf = ({ trigger }: Process) => (trigger === IMPORTED ? "" : trigger);

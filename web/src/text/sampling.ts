@@ -9,7 +9,7 @@ const SAMPLING: Partial<Record<EventName, string>> = {
   "lock-holders": "A lock's holder is sampled while others wait, and is charged with their time.",
   exceptions:
     "Counts by type are exact. In a storm stacks are sampled, and one stands for many throws.",
-  probe: "Hits over the rate limit are left out. hotwick report has the exact counts.",
+  probe: "Hits over the rate limit are left out. The table has the exact counts.",
 };
 
 /** How the figures of an event came about. Empty for the CPU, whose header says it all. */

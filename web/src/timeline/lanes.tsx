@@ -49,7 +49,7 @@ export function Lanes({ state, open }: { state: TimelineState; open: () => void 
   const [guide, setGuide] = useState<Point | "keyboard" | null>(null);
   const [dragFrom, setDragFrom] = useState<number | null>(null);
 
-  useLayoutEffect(() => ref.current?.focus(), []);
+  useLayoutEffect(() => ref.current?.focus({ preventScroll: true }), []);
   useLayoutEffect(() => {
     if (!ref.current || !picked) return;
     const { scrollTop, clientHeight } = ref.current;

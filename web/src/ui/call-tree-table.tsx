@@ -79,7 +79,8 @@ export function CallTreeTable({ view, focus, matches }: Props) {
     for (const call of selected.parent.ancestry()) setOpen(call, true);
   }, [selected]);
   useLayoutEffect(() => {
-    if (document.activeElement?.matches("body, [hidden], [hidden] *")) ref.current?.focus();
+    if (document.activeElement?.matches("body, [hidden], [hidden] *"))
+      ref.current?.focus({ preventScroll: true });
   }, []);
 
   function onKeyDown(event: KeyboardEvent): void {

@@ -1,6 +1,6 @@
 import type { Process, Recording } from "../profile/payload";
 import { countOf, formatCommand, formatTime } from "../text/format";
-import { runtimeLabel } from "../text/labels";
+import { IMPORTED, runtimeLabel, triggerOf } from "../text/labels";
 import type { StatedLoss } from "../text/losses";
 
 export type Fact = [name: string, value: string];
@@ -22,14 +22,15 @@ export function Facts({ facts }: { facts: Fact[] }) {
 }
 
 function describe(process: Process): Fact[] {
+  const started = process.attached ? "attached" : "launched";
   const dropped = process.dropped
     .filter(([, count]) => count > 0)
     .map(([reason, count]) => `${countOf(count, "sample")}: ${reason}`);
   return [
     ["Command", formatCommand(process.command)],
-    ["Runtime", `${runtimeLabel(process)}, ${process.attached ? "attached" : "launched"}`],
-    ["Trigger", process.trigger],
-    ["CPU time", formatTime(process.cpuNs)],
+    ["Runtime", `${runtimeLabel(process)}, ${process.trigger === IMPORTED ? IMPORTED : started}`],
+    ["Trigger", triggerOf(process)],
+    ["CPU time", process.cpuNs > 0 ? formatTime(process.cpuNs) : ""],
     ["Dropped", dropped.join("\n")],
     ["Notes", process.notes.join("\n")],
   ];
@@ -42,17 +43,18 @@ interface Props {
 }
 
 export function Details({ recording, sampling, losses }: Props) {
+  const isImported = recording.processes[0]?.trigger === IMPORTED;
   const started = new Date(recording.startMs).toLocaleString(undefined, { timeZoneName: "short" });
   return (
     <>
       <h2>Recording</h2>
       <Facts
         facts={[
-          ["Started", started],
+          ["Started", recording.startMs > 0 ? started : ""],
           ["Host", recording.host],
           ["Sampling", sampling],
-          ["Stack limit", countOf(recording.maxDepth, "frame")],
-          ["Recorded by", `hotwick ${recording.toolVersion}`],
+          ["Stack limit", recording.maxDepth > 0 ? countOf(recording.maxDepth, "frame") : ""],
+          ["Recorded by", isImported ? "" : `hotwick ${recording.toolVersion}`],
           ["Filter", formatCommand(recording.filter)],
           ["Problem", recording.problem],
           [

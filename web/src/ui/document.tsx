@@ -12,7 +12,7 @@ export function Document({ name, isShown, children }: Props) {
   const ref = useRef<HTMLElement>(null);
   // So that the keys scroll it.
   useLayoutEffect(() => {
-    if (isShown) ref.current?.focus();
+    if (isShown) ref.current?.focus({ preventScroll: true });
   }, [isShown]);
   return (
     <main class={`document ${name}`} ref={ref} hidden={!isShown} tabIndex={-1}>

@@ -33,7 +33,7 @@ export function Explorer({ payload, profile, navigator }: Props) {
 
   const Graph = address.showsTree ? CallTreeTable : FlameGraph;
   return (
-    <main>
+    <main class="explorer">
       <Toolbar view={view} highlight={highlight} />
       <NarrowingBar narrowing={narrowing} threads={view.threads} />
       {view.weights.all > 0 ? (

@@ -48,7 +48,8 @@ export function FlameGraph({ view, focus, matches }: Props) {
   useScrollToFocus(ref, focus);
   useLayoutEffect(() => {
     // It may still be in the view that has just been hidden.
-    if (document.activeElement?.matches("body, [hidden], [hidden] *")) ref.current?.focus();
+    if (document.activeElement?.matches("body, [hidden], [hidden] *"))
+      ref.current?.focus({ preventScroll: true });
   }, []);
 
   const { left, top } = ref.current?.getBoundingClientRect() ?? { left: 0, top: 0 };

@@ -64,7 +64,7 @@ const ABSENCES: Partial<Record<EventName, [title: string, explanation: string]>>
   ],
   probe: [
     "The probe kept no hit",
-    "hotwick report shows its counts. A trace keeps calls with --args, --when or --slower-than.",
+    "The table has its counts. A trace keeps calls with --args, --when or --slower-than.",
   ],
 };
 

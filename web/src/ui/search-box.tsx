@@ -14,7 +14,7 @@ function Outcome({ view, highlight }: Props) {
     return <span class="error">Invalid expression: {error.split(": ").at(-1)}</span>;
   }
   if (!matches) return null;
-  if (matches.samples === 0) return <span class="muted">No match</span>;
+  if (matches.samples === 0 && picked === null) return <span class="muted">No match</span>;
   return (
     <>
       <span title="Samples with a match anywhere on their stack">

@@ -1,18 +1,18 @@
 import type { EventData, Payload, Process } from "../profile/payload";
-import { formatWaits } from "../text/events";
+import { formatFigure, formatWaits, WORDING } from "../text/events";
 import { formatBytes, formatCount, formatTime } from "../text/format";
-import { runtimeLabel } from "../text/labels";
+import { runtimeLabel, triggerOf } from "../text/labels";
 import type { Fact } from "./details";
 
 function distinct(processes: Process[], of: (process: Process) => string): string {
   return [...new Set(processes.map(of))].join(", ");
 }
 
-function factsOf({ recording, wall, locks }: Payload, data: EventData | null): Fact[] {
+function factsOf({ recording, wall, locks, timeline }: Payload, data: EventData | null): Fact[] {
   const { processes, intervalNs, heap } = recording;
   const cpuNs = processes.reduce((sum, process) => sum + process.cpuNs, 0);
-  const cpuTime: Fact = ["CPU time", formatTime(cpuNs)];
-  const interval: Fact = ["Interval", formatTime(intervalNs)];
+  const cpuTime: Fact = ["CPU time", cpuNs > 0 ? formatTime(cpuNs) : ""];
+  const interval: Fact = ["Interval", intervalNs > 0 ? formatTime(intervalNs) : ""];
   if (!data) return cpuNs > 0 ? [cpuTime] : [];
   const taken = formatCount(data.taken);
   switch (data.event) {
@@ -21,12 +21,12 @@ function factsOf({ recording, wall, locks }: Payload, data: EventData | null): F
         cpuTime,
         ["Samples", formatCount(data.samples)],
         interval,
-        ["Trigger", distinct(processes, (process) => process.trigger)],
+        ["Trigger", distinct(processes, triggerOf)],
       ];
     case "alloc":
       return [
         ["Allocated", formatBytes(heap.allocatedBytes)],
-        ["Rate", `${formatBytes(heap.bytesPerSecond)}/s`],
+        ["Rate", timeline ? `${formatBytes(heap.bytesPerSecond)}/s` : ""],
         ["Samples", taken],
         ["Interval", formatBytes(heap.intervalBytes)],
       ];
@@ -68,8 +68,11 @@ function factsOf({ recording, wall, locks }: Payload, data: EventData | null): F
 /** The header's figures for the view of `data`, or of the runtime. */
 export function summarise(payload: Payload, data: EventData | null): Fact[] {
   const { processes, durationNs, intervalNs } = payload.recording;
-  // An imported file may have counts alone.
-  if (intervalNs === 0 && data) return [["Samples", formatCount(data.samples)]];
+  // An imported file may have sums alone.
+  if (intervalNs === 0 && data && !payload.timeline) {
+    const name = WORDING[data.event].unit === "intervals" ? "Samples" : "Total";
+    return [[name, formatFigure(data.event, data.samples)]];
+  }
   return [
     ["Runtime", distinct(processes, runtimeLabel)],
     ["Duration", formatTime(durationNs)],

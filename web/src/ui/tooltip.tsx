@@ -46,14 +46,15 @@ function figuresOf({ view: { tree, weights, profile }, call }: Props): [string, 
 
 function Figures({ view, call }: Props) {
   const { unit } = WORDING[view.profile.event];
-  const hasSamples = unit === "intervals";
+  const hasSamples = unit === "intervals" && view.profile.recording.intervalNs > 0;
+  const heading = unit === "intervals" && !hasSamples ? "Samples" : COST_HEADINGS[unit];
   return (
     <table>
       <tr class="muted">
         <td />
         <td>Share</td>
         {hasSamples && <td>Samples</td>}
-        <td>{COST_HEADINGS[unit]}</td>
+        <td>{heading}</td>
       </tr>
       {figuresOf({ view, call }).map(([name, samples]) => (
         <tr key={name}>

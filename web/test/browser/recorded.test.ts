@@ -18,7 +18,7 @@ function java(name: string): string[] {
 
 test("the page of a real JVM opens on its managed code", async () => {
   const file = scratchFile("html");
-  hotwick("record", "-o", file, "--", ...java("Split"), "2");
+  hotwick("record", "-o", file, "--source", "../tests/workloads", "--", ...java("Split"), "2");
 
   const browser = await launch();
   await visit(browser, file, async (report) => {
@@ -28,6 +28,9 @@ test("the page of a real JVM opens on its managed code", async () => {
     assert.equal((await report.methods())[0], "Split.mix");
     await report.keys("s");
     assert.match(await report.tooltip(5, 1), / Native · /);
+    await report.keys("m", "l");
+    assert.match(await report.text(".source .heading"), /jvm\/Split.java$/);
+    assert.match(await report.text(".source [aria-selected=true]"), /% \d+ \w/);
   }).finally(() => browser.close());
 });
 

@@ -25,6 +25,7 @@ describe("the selection and the address", () => {
       await report.drag("#strip", [9.01 / 12, 0.5], [10.99 / 12, 0.5]);
       assert.equal(await report.address(), "#cpu?from=9&to=11");
       assert.equal(await total(report), "100");
+      assert.equal(await report.text(".caption"), "CPU time: 1 s selected, of 10 s");
       assert.match((await report.rows("Methods"))[0], /^800 ms 80.0% .*G1:: ?mark/);
       await report.press("Timeline");
       assert.match(await report.text(".selection"), /^All threads, 9.0 s to 11.0 s/);
@@ -174,6 +175,8 @@ describe("the selection and the address", () => {
         await link.click();
         assert.equal(await report.address(), "#cpu?method=com.shop.Cart.total");
         assert.match(await report.text("[role=status]"), /^80.0% in the picked method/);
+        await report.go("#cpu?method=com.shop.Cart.total&threads=2");
+        assert.equal(await report.text("[role=status]"), "0% in the picked method 0 samples Clear");
         await report.keys("f");
         assert.deepEqual(await report.texts(".findings li"), []);
       },
@@ -189,7 +192,7 @@ describe("the selection and the address", () => {
       page,
       async (report) => {
         assert.match(await report.text(".selection-bar"), /This file has no times$/);
-        assert.equal(await total(report), "40");
+        assert.equal(await report.tooltip(50, 0), "All samples shown Share Samples Total 100% 40");
         await report.keys("h", "a");
         assert.deepEqual(await report.rows("Callers"), ["30 100% a. A.main"]);
       },
