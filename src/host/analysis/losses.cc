@@ -23,6 +23,19 @@ struct Ancestry {
   bool parked = false;
 };
 
+struct Marks {
+  bool kernel = false;
+  bool unknown = false;
+  bool inexact = false;
+  bool parked = false;
+};
+
+Marks MarksOf(const Frame& frame) {
+  return {frame.kind == recording::FrameKind::kKernel || frame.name == recording::kKernelFrame,
+          frame.name == recording::kUnknownFrame, frame.inexact,
+          frame.name == recording::kParkedFrames};
+}
+
 void CountRoot(std::string_view root, uint64_t weight, Losses& losses) {
   if (root == recording::kDroppedFrame) losses.dropped += weight;
   if (root == recording::kUnsampledFrame) losses.unsampled += weight;
@@ -61,18 +74,19 @@ std::string NameCauses(const Losses::Counts& counts) {
 // `weights` are those of the stacks.
 Losses CountInStacks(const Recording& recording, const std::vector<uint64_t>& weights) {
   Losses losses;
+  // Frames are large and few, and stacks many. So each frame is looked at once.
+  std::vector<Marks> frames(recording.frames.size());
+  std::ranges::transform(recording.frames, frames.begin(), MarksOf);
   std::vector<Ancestry> ancestries;
   ancestries.reserve(weights.size());
   for (const auto [parent, leaf] : recording.stacks) {
     const uint64_t weight = weights[ancestries.size()];
-    const Frame& frame = recording.frames[leaf];
+    const Marks frame = frames[leaf];
     Ancestry ancestry = parent == kNoStack ? Ancestry{leaf, leaf} : ancestries[parent];
-    if (frame.kind != recording::FrameKind::kKernel && frame.name != recording::kKernelFrame) {
-      ancestry.code = leaf;
-    }
-    ancestry.unknown = ancestry.unknown || frame.name == recording::kUnknownFrame;
+    if (!frame.kernel) ancestry.code = leaf;
+    ancestry.unknown = ancestry.unknown || frame.unknown;
     ancestry.inexact = ancestry.inexact || frame.inexact;
-    ancestry.parked = ancestry.parked || frame.name == recording::kParkedFrames;
+    ancestry.parked = ancestry.parked || frame.parked;
     ancestries.push_back(ancestry);
     if (weight == 0) continue;
     losses.total += weight;

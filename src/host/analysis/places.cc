@@ -89,10 +89,9 @@ constexpr auto kWaitPrimitives = std::to_array<std::string_view>(
 
 // Clients and servers pass for the program here, since what they allocate is their own doing.
 Author AllocatorOf(const Frame* frame) {
-  const auto starts = [&](std::string_view prefix) { return frame->name.starts_with(prefix); };
-  if (std::ranges::any_of(kCores, starts)) return Author::kCore;
-  if (std::ranges::any_of(kPlatforms, starts)) return Author::kPlatform;
-  return std::ranges::any_of(kLibraries, starts) ? Author::kLibrary : Author::kProgram;
+  if (StartsWithAny(frame->name, kCores)) return Author::kCore;
+  if (StartsWithAny(frame->name, kPlatforms)) return Author::kPlatform;
+  return StartsWithAny(frame->name, kLibraries) ? Author::kLibrary : Author::kProgram;
 }
 
 // What links a lambda or a concatenation is in nobody's source.
@@ -121,20 +120,32 @@ std::vector<const Frame*> ListCalls(const recording::Recording& recording, uint3
 
 }  // namespace
 
+bool StartsWithAny(std::string_view name, std::span<const std::string_view> starts) {
+  // Each frame meets a hundred of these, and one byte rules out nearly all.
+  return std::ranges::any_of(starts, [&](std::string_view start) {
+    const size_t middle = start.size() / 2;
+    return name.size() >= start.size() && name[middle] == start[middle] && name.starts_with(start);
+  });
+}
+
 Author AuthorOf(const Frame& frame) {
   if (!IsWritten(frame)) return Author::kNobody;
-  const auto starts = [&](std::string_view prefix) { return frame.name.starts_with(prefix); };
-  if (std::ranges::any_of(kWaitPrimitives, starts)) return Author::kWaitPrimitive;
-  return std::ranges::any_of(kClientsAndServers, starts) ? Author::kLibrary : AllocatorOf(&frame);
+  if (StartsWithAny(frame.name, kWaitPrimitives)) return Author::kWaitPrimitive;
+  return StartsWithAny(frame.name, kClientsAndServers) ? Author::kLibrary : AllocatorOf(&frame);
 }
 
 Place FindCaller(const recording::Recording& recording, uint32_t stack) {
   constexpr size_t kFurthestWaiter = 96;
   const std::vector<const Frame*> calls = ListCalls(recording, stack, kFurthestWaiter);
   if (calls.empty()) return {};
-  const auto author_of = [](const Frame* frame) { return AuthorOf(*frame); };
-  auto own = std::ranges::find(calls, Author::kProgram, author_of);
-  if (own == calls.end()) own = std::ranges::min_element(calls, {}, author_of);
+  auto own = calls.begin();
+  Author nearest = AuthorOf(**own);
+  for (auto call = own + 1; call != calls.end() && nearest != Author::kProgram; ++call) {
+    const Author author = AuthorOf(**call);
+    if (author >= nearest) continue;
+    own = call;
+    nearest = author;
+  }
   return {*own, own == calls.begin() ? nullptr : own[-1]};
 }
 

@@ -4,12 +4,17 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
 #include "host/recording/recording.h"
 
 namespace hotwick::analysis {
+
+// None of `starts` is empty.
+bool StartsWithAny(std::string_view name, std::span<const std::string_view> starts);
 
 // The nearer to the program, the more a frame tells. kNobody is for native and generated code.
 enum class Author : uint8_t { kProgram, kLibrary, kPlatform, kCore, kWaitPrimitive, kNobody };

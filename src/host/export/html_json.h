@@ -14,6 +14,10 @@ namespace hotwick::exports::html {
 
 // Shows what cannot be seen as `hotwick report` does, so that names which differ look different.
 inline std::string Text(std::string_view text) {
+  const auto is_plain = [](char byte) {
+    return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\' && byte != '<';
+  };
+  if (std::ranges::all_of(text, is_plain)) return std::string(1, '"').append(text) + '"';
   std::string json;
   for (const char byte : os::JsonString(os::TerminalSafe(text))) {
     json += byte == '<' ? std::string_view("\\u003c") : std::string_view(&byte, 1);

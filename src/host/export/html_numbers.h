@@ -21,14 +21,16 @@ inline void AppendNumber(uint64_t number, std::string& bytes) {
 inline std::string Base64(std::string_view bytes) {
   constexpr std::string_view kDigits =
       "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  uint32_t bits = 0;
-  int count = 0;
-  for (const char byte : bytes) {
-    bits = bits << 8 | static_cast<uint8_t>(byte);
-    for (count += 8; count >= 6; count -= 6) text += kDigits[bits >> (count - 6) & 63];
+  std::string text((bytes.size() + 2) / 3 * 4, '\0');
+  char* digit = text.data();
+  for (size_t at = 0; at < bytes.size(); at += 3) {
+    const auto byte = [&](size_t index) -> uint32_t {
+      return index < bytes.size() ? static_cast<uint8_t>(bytes[index]) : 0;
+    };
+    const uint32_t bits = byte(at) << 16 | byte(at + 1) << 8 | byte(at + 2);
+    for (const int shift : {18, 12, 6, 0}) *digit++ = kDigits[bits >> shift & 63];
   }
-  if (count > 0) text += kDigits[bits << (6 - count) & 63];
+  text.resize((bytes.size() * 4 + 2) / 3);
   return text;
 }
 

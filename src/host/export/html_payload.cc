@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 #include <optional>
 #include <set>
 #include <vector>
@@ -141,10 +142,11 @@ void WriteHtmlPayload(const Recording& recording, const HtmlOptions& options,
     sink(json);
     sink(",");
   };
+  // They take as long as the stacks do, so they are found meanwhile.
+  auto findings = std::async([&] { return FindingsJson(recording, applied, shown); });
   sink("{");
   add("recording", RecordingJson(recording, applied));
   add("threads", List(recording.threads, ThreadJson));
-  add("findings", FindingsJson(recording, applied, shown));
   HtmlTags tags{std::vector<uint32_t>(recording.events.size())};
   add("memory", shown.live && recording::HasTimes(recording)
                     ? MakeHtmlMemory(recording, applied, tags.allocations)
@@ -165,7 +167,9 @@ void WriteHtmlPayload(const Recording& recording, const HtmlOptions& options,
     if (event != events.front()) sink(",");
     WriteHtmlEvent(recording, event, tags, range, sources, sink);
   }
-  sink(R"(],"sources":)");
+  sink("],");
+  add("findings", findings.get());
+  sink(R"("sources":)");
   sink(sources.Json());
   sink("}");
 }

@@ -9,6 +9,7 @@ namespace {
 // Sums of a few times stay within 64 bits, whatever the file says.
 constexpr uint64_t kLatestNs = uint64_t{1} << 62;
 constexpr double kLongestNs = 0x1p50;
+constexpr size_t kMaxConstants = 20'000'000;
 
 uint64_t BigEndian(std::string_view bytes, size_t offset, size_t size) {
   uint64_t value = 0;
@@ -63,7 +64,9 @@ Chunk::Chunk(std::string_view bytes, const Header& header, Types& types)
   }
   for (const size_t offset : checkpoints) {
     const std::optional<Cursor> cursor = OpenRecord(offset, kCheckpointId);
-    if (cursor && !IndexPools(*cursor) && is_whole()) Blame(offset, "constants cannot be read");
+    if (cursor && !IndexPools(*cursor) && is_whole()) {
+      Blame(offset, "constants cannot be read, or are over a limit");
+    }
   }
   if (is_whole()) return;
   // The checkpoint in which the bytes end has whole constants up to there.
@@ -114,31 +117,22 @@ bool Chunk::IndexPools(Cursor cursor) {
   for (uint64_t pools = cursor.Number(); pools != 0; --pools) {
     const Type* const type = types_.WithId(cursor.Number());
     if (type == nullptr || cursor.failed()) return false;
-    for (uint64_t count = cursor.Number(); count != 0; --count) {
+    // Where the bytes end early, there are fewer.
+    const uint64_t declared = cursor.Number();
+    const size_t most = std::min<uint64_t>(declared, cursor.left());
+    if (most > kMaxConstants - constants_) return false;
+    constants_ += most;
+    Pool& pool = pools_[type->index];
+    pool.Reserve(most);
+    for (uint64_t count = 0; count < declared; ++count) {
       const uint64_t key = cursor.Number();
       const size_t offset = cursor.offset();
       Record::Skip(*type, cursor);
       if (cursor.failed()) return false;
-      Constant& constant = Intern(*type, key);
-      if (constant.offset == 0) constant.offset = static_cast<uint32_t>(offset);
+      pool.Add(key, static_cast<uint32_t>(offset));
     }
   }
   return !cursor.failed();
-}
-
-Constant& Chunk::Intern(const Type& type, uint64_t key) {
-  const auto [index, added] =
-      pools_[type.index].Insert(static_cast<uint32_t>(key >> 32), static_cast<uint32_t>(key),
-                                static_cast<uint32_t>(constants_.size()));
-  return added ? constants_.emplace_back() : constants_[index];
-}
-
-Constant* Chunk::Find(const Record& record, Key key, Role role) {
-  const Field* const field = record.field(key);
-  if (field == nullptr || !field->pooled || field->array || field->type->role != role) {
-    return nullptr;
-  }
-  return &Intern(*field->type, record[key]);
 }
 
 Record Chunk::Read(const Record& referrer, Key key, const Constant& constant) const {
@@ -161,15 +155,16 @@ std::string Chunk::TextAt(size_t offset, bool may_be_pooled) {
 }
 
 const std::string& Chunk::PooledText(const Type& type, uint64_t key) {
-  Constant& constant = Intern(type, key);
-  if (constant.memo == Constant::kUnread) {
+  Constant* const constant = pools_[type.index].Find(key);
+  if (constant == nullptr) return texts_.front();
+  if (constant->memo == Constant::kUnread) {
     const bool wraps =
         !type.fields.empty() && type.fields[0].layout == Layout::kText && !type.fields[0].array;
-    const bool has_text = constant.offset != 0 && (wraps || type.layout == Layout::kText);
-    texts_.push_back(has_text ? TextAt(constant.offset, wraps) : std::string());
-    constant.memo = static_cast<uint32_t>(texts_.size() - 1);
+    const bool has_text = wraps || type.layout == Layout::kText;
+    texts_.push_back(has_text ? TextAt(constant->offset, wraps) : std::string());
+    constant->memo = static_cast<uint32_t>(texts_.size() - 1);
   }
-  return texts_[constant.memo];
+  return texts_[constant->memo];
 }
 
 uint64_t Chunk::TimeNs(uint64_t ticks) const {

@@ -11,8 +11,8 @@
 #include <string_view>
 #include <vector>
 
+#include "host/import/jfr_pool.h"
 #include "host/import/jfr_types.h"
-#include "host/recording/pair_map.h"
 
 namespace hotwick::imports::jfr {
 
@@ -41,14 +41,6 @@ struct Flaw {
   std::string_view what;
 };
 
-// A constant. Whoever reads its role keeps what it made of it in `memo`, so each is read once.
-struct Constant {
-  static constexpr uint32_t kUnread = UINT32_MAX - 1;
-
-  uint32_t offset = 0;  // 0 if it is referred to, but in no pool.
-  uint32_t memo = kUnread;
-};
-
 // It refers to the bytes, which may end early, and to the types.
 class Chunk {
  public:
@@ -74,9 +66,14 @@ class Chunk {
     });
   }
 
-  // Null unless the field refers to a constant of that role.
-  Constant* Find(const Record& record, Key key, Role role);
-  // Of a constant that is in a pool.
+  // Null unless the field refers to a constant of that role, which is in a pool.
+  Constant* Find(const Record& record, Key key, Role role) {
+    const Field* const field = record.field(key);
+    if (field == nullptr || !field->pooled || field->array || field->type->role != role) {
+      return nullptr;
+    }
+    return pools_[field->type->index].Find(record[key]);
+  }
   Record Read(const Record& referrer, Key key, const Constant& constant) const;
   Cursor CursorAt(size_t offset) const { return {bytes_, offset}; }
   // Of a string, or of a constant that holds only one. Empty if there is none.
@@ -109,14 +106,13 @@ class Chunk {
     Cursor cursor(bytes_, offset);
     const uint64_t size = cursor.Number();
     if (size <= cursor.offset() - offset || size > bytes_.size() - offset) return std::nullopt;
-    return Cursor(bytes_.substr(0, offset + size), cursor.offset());
+    return Cursor(bytes_, cursor.offset(), offset + size);
   }
 
   std::optional<Cursor> OpenRecord(uint64_t offset, uint64_t id) const;
   void ReadTypes(const std::vector<size_t>& offsets);
   void FollowCheckpoints(size_t stop, std::vector<size_t>& offsets) const;
   bool IndexPools(Cursor cursor);
-  Constant& Intern(const Type& type, uint64_t key);
   std::string TextAt(size_t offset, bool may_be_pooled);
   const std::string& PooledText(const Type& type, uint64_t key);
 
@@ -126,9 +122,9 @@ class Chunk {
   double ns_per_tick_;
   std::optional<Flaw> flaw_;
   const Type* string_type_ = nullptr;
-  std::vector<recording::PairMap> pools_;  // By type: from a key to an index of `constants_`.
-  std::deque<Constant> constants_;
-  std::deque<std::string> texts_;
+  std::vector<Pool> pools_;  // By type.
+  size_t constants_ = 0;
+  std::deque<std::string> texts_{""};
 };
 
 }  // namespace hotwick::imports::jfr

@@ -20,6 +20,16 @@ void AppendUnit(std::string& text, uint64_t unit) {
 
 }  // namespace
 
+uint64_t Cursor::NumberByBytes() {
+  uint64_t value = 0;
+  for (int shift = 0; shift < 56; shift += 7) {
+    const uint8_t byte = Byte();
+    value |= uint64_t{byte & 0x7fU} << shift;
+    if (byte < 0x80) return value;
+  }
+  return value | uint64_t{Byte()} << 56;
+}
+
 void Cursor::SkipText() {
   switch (static_cast<TextForm>(Byte())) {
     case TextForm::kNull:

@@ -22,8 +22,10 @@ enum class TextForm : uint8_t {
 // Reads the values of one record. After a failure it stays at the record's end, and gives zeros.
 class Cursor {
  public:
-  // `bytes` runs from the chunk's start to the record's end.
-  Cursor(std::string_view bytes, size_t offset) : bytes_(bytes), offset_(offset) {}
+  // `bytes` is the chunk, and the record ends at `end` in it.
+  Cursor(std::string_view bytes, size_t offset, size_t end)
+      : bytes_(bytes.substr(0, end)), offset_(offset), readable_(bytes.size()) {}
+  Cursor(std::string_view bytes, size_t offset) : Cursor(bytes, offset, bytes.size()) {}
 
   size_t offset() const { return offset_; }
   size_t left() const { return bytes_.size() - offset_; }
@@ -41,18 +43,22 @@ class Cursor {
 
   // Seven bits a byte, the lowest first; a ninth byte has eight.
   uint64_t Number() {
-    uint64_t value = 0;
-    for (int shift = 0; shift < 56; shift += 7) {
-      const uint8_t byte = Byte();
-      value |= uint64_t{byte & 0x7fU} << shift;
-      if (byte < 0x80) return value;
-    }
-    return value | uint64_t{Byte()} << 56;
+    if (readable_ - offset_ < sizeof(uint64_t)) return NumberByBytes();
+    uint64_t word = WordAt(offset_);
+    if ((word & 0x80) == 0) return Byte();
+    const uint64_t ends = ~word & kLowBits << 7;
+    const size_t size = std::countr_zero(ends) / 8 + 1;
+    if (ends == 0 || size > left()) return NumberByBytes();
+    offset_ += size;
+    word &= (ends ^ (ends - 1)) & ~(kLowBits << 7);
+    // Closes the gaps between neighbours, then between pairs, then between halves.
+    word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
+    word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
+    return (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
   }
 
   // Most of a file is numbers in stacks, so their ends are found eight bytes at a time.
   void SkipNumbers(uint64_t count) {
-    constexpr uint64_t kLowBits = 0x0101010101010101;
     while (count != 0 && !failed_) {
       uint64_t ends = left() < sizeof(uint64_t) ? 0 : ~WordAt(offset_) >> 7 & kLowBits;
       const uint64_t found = ends * kLowBits >> 56;
@@ -97,8 +103,13 @@ class Cursor {
   std::string Text();
 
  private:
+  static constexpr uint64_t kLowBits = 0x0101010101010101;
+
+  uint64_t NumberByBytes();
+
   std::string_view bytes_;
   size_t offset_;
+  size_t readable_;  // A word that begins in the record may reach that far.
   bool failed_ = false;
 };
 

@@ -77,7 +77,7 @@ uint32_t Names::NoThread() {
 
 uint32_t Names::Thread(const Record& event, Key key) {
   Constant* const constant = chunk_.Find(event, key, Role::kThread);
-  if (constant == nullptr || constant->offset == 0) return NoThread();
+  if (constant == nullptr) return NoThread();
   if (constant->memo != Constant::kUnread) return constant->memo;
   const Record thread = chunk_.Read(event, key, *constant);
   recording::Thread made{process_, 0, std::string(recording::kVirtualThreadsName)};
@@ -91,7 +91,7 @@ uint32_t Names::Thread(const Record& event, Key key) {
 
 Names::Class& Names::FindClass(const Record& record, Key key) {
   Constant* const constant = chunk_.Find(record, key, Role::kClass);
-  if (constant == nullptr || constant->offset == 0) return classes_.front();
+  if (constant == nullptr) return classes_.front();
   if (constant->memo == Constant::kUnread) {
     constant->memo = static_cast<uint32_t>(classes_.size());
     classes_.push_back({chunk_.Text(chunk_.Read(record, key, *constant), Key::kName)});
@@ -121,7 +121,7 @@ uint32_t Names::TypeFrame(const Record& event) {
 
 uint32_t Names::FindMethod(const Record& record) {
   Constant* const constant = chunk_.Find(record, Key::kMethod, Role::kMethod);
-  if (constant == nullptr || constant->offset == 0) return 0;
+  if (constant == nullptr) return 0;
   if (constant->memo != Constant::kUnread) return constant->memo;
   const Record method = chunk_.Read(record, Key::kMethod, *constant);
   const std::string& owner = FindClass(method, Key::kType).internal;
@@ -160,20 +160,31 @@ uint32_t Names::ReadFrame(const Record& frame) {
   return frames_[place];
 }
 
-uint32_t Names::TakeFrame(const Type& type, Cursor& cursor) {
-  const size_t start = cursor.offset();
-  if (&type != cached_type_ || cursor.left() < FrameCache::kMaxBytes) {
-    return ReadFrame(Record(type, cursor));
-  }
-  cursor.SkipNumbers(type.fields.size());
-  const auto read = [&] {
+void Names::ReadFrames(const Type& type, Cursor cursor) {
+  if (cached_type_ == nullptr && type.only_numbers) cached_type_ = &type;
+  const auto read_at = [&](size_t start) {
     Cursor again = chunk_.CursorAt(start);
     return ReadFrame(Record(type, again));
   };
-  if (cursor.offset() - start > FrameCache::kMaxBytes) return read();
-  uint32_t& frame = cache_.Find(cursor, start);
-  if (frame == FrameCache::kNone) frame = read();
-  return frame;
+  // In two rounds, so that the cache's memory is on its way before it is needed.
+  pending_.clear();
+  for (uint32_t& frame : calls_) {
+    if (&type != cached_type_ || cursor.left() < FrameCache::kReadAhead) {
+      frame = ReadFrame(Record(type, cursor));
+      continue;
+    }
+    const size_t start = cursor.offset();
+    cursor.SkipNumbers(type.fields.size());
+    const size_t size = cursor.offset() - start;
+    if (size > FrameCache::kMaxBytes) {
+      frame = read_at(start);
+    } else {
+      pending_.push_back({cache_.Spell(cursor, start, size), start, &frame});
+    }
+  }
+  for (const Pending& next : pending_) {
+    *next.frame = cache_.Find(next.spelling, [&] { return read_at(next.start); });
+  }
 }
 
 uint32_t Names::ReadStack(const Record& stack) {
@@ -183,9 +194,8 @@ uint32_t Names::ReadStack(const Record& stack) {
   const size_t depth = cursor.Count();
   constexpr size_t kKept = kMaxDepth - 2;  // A marker and a type may be added.
   if (builder_.full()) return kNoStack;
-  if (cached_type_ == nullptr && frames->type->only_numbers) cached_type_ = frames->type;
   calls_.resize(std::min(depth, kKept));
-  for (uint32_t& frame : calls_) frame = TakeFrame(*frames->type, cursor);
+  ReadFrames(*frames->type, cursor);
   const bool truncated = stack[Key::kTruncated] != 0 || depth > kKept;
   uint32_t node = truncated ? Marker(recording::kTruncatedFrame) : kNoStack;
   for (auto frame = calls_.rbegin(); frame != calls_.rend(); ++frame)
@@ -195,13 +205,16 @@ uint32_t Names::ReadStack(const Record& stack) {
 
 uint32_t Names::Stack(const Record& event) {
   Constant* const constant = chunk_.Find(event, Key::kStack, Role::kStack);
-  if (constant == nullptr) return Marker("[broken: not recorded]");
-  if (constant->memo != Constant::kUnread) return constant->memo;
-  const bool lost = constant->offset == 0 && event[Key::kStack] != 0;
-  const uint32_t node =
-      constant->offset == 0 ? kNoStack : ReadStack(chunk_.Read(event, Key::kStack, *constant));
-  if (node != kNoStack) return constant->memo = node;
-  return constant->memo = Marker(lost ? "[broken: not in the file]" : "[broken: not recorded]");
+  if (constant != nullptr && constant->memo == Constant::kUnread) {
+    constant->memo = ReadStack(chunk_.Read(event, Key::kStack, *constant));
+  }
+  if (constant != nullptr && constant->memo != kNoStack) return constant->memo;
+  const bool lost = constant == nullptr && event[Key::kStack] != 0;
+  uint32_t& stack = lost ? lost_stack_ : no_stack_;
+  if (stack == Constant::kUnread) {
+    stack = Marker(lost ? "[broken: not in the file]" : "[broken: not recorded]");
+  }
+  return stack;
 }
 
 uint32_t Names::Marker(std::string_view name) {

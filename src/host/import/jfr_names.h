@@ -9,6 +9,7 @@
 #include "host/import/builder.h"
 #include "host/import/jfr_chunk.h"
 #include "host/import/jfr_frame_cache.h"
+#include "host/recording/pair_map.h"
 
 namespace hotwick::imports::jfr {
 
@@ -41,22 +42,32 @@ class Names {
     bool native = false;  // Not a method at all, as async-profiler writes them.
   };
 
+  struct Pending {
+    FrameCache::Spelling spelling;
+    size_t start = 0;
+    uint32_t* frame = nullptr;
+  };
+
   Class& FindClass(const Record& record, Key key);
   uint32_t FindMethod(const Record& record);
   uint32_t ReadStack(const Record& stack);
-  uint32_t TakeFrame(const Type& type, Cursor& cursor);
+  // Fills `calls_`.
+  void ReadFrames(const Type& type, Cursor cursor);
   uint32_t ReadFrame(const Record& frame);
 
   Chunk& chunk_;
   uint32_t process_;
   Builder& builder_;
   uint32_t no_thread_ = Constant::kUnread;
+  uint32_t no_stack_ = Constant::kUnread;
+  uint32_t lost_stack_ = Constant::kUnread;
   // The first of each stands for those that are missing.
   std::deque<Class> classes_{Class{}};
   std::vector<Method> methods_{Method{.native = true}};
   recording::PairMap places_;  // From a method, with a line and a form, to an index of `frames_`.
   std::vector<uint32_t> frames_;
   FrameCache cache_;
+  std::vector<Pending> pending_;
   const Type* cached_type_ = nullptr;
   std::vector<uint32_t> calls_;  // Of the stack that is being read.
 };

@@ -141,6 +141,18 @@ TEST(Jfr, ReadsEveryFormOfText) {
   EXPECT_THAT(Read(chunk.Bytes()).texts, ElementsAre("", "B", "ö😀", "ß", "𝛑", "pooled"));
 }
 
+TEST(Jfr, ReadsNumbersOfEveryLength) {
+  for (int shift = 0; shift < 64; ++shift) {
+    const uint64_t value = uint64_t{0xdeadbeefcafef00d} >> shift;
+    const std::string bytes = Numbers({value, UINT64_MAX});
+    const size_t size = Numbers({value}).size();
+    EXPECT_EQ(Cursor(bytes, 0, size).Number(), value);
+    Cursor cut(bytes, 0, size - 1);
+    cut.Number();
+    EXPECT_TRUE(cut.failed());
+  }
+}
+
 TEST(Jfr, SkipsNumbersAsItReadsThem) {
   const std::string bytes = Numbers({1, UINT64_MAX, 300, 0, uint64_t{1} << 55, 5, 6, 7, 8, 9, 1, 2,
                                      3, uint64_t{1} << 62, UINT64_MAX, 4});

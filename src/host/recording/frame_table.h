@@ -3,10 +3,10 @@
 #include <cstdint>
 #include <functional>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "host/recording/model.h"
+#include "host/recording/pair_map.h"
 
 namespace hotwick::recording {
 
@@ -16,18 +16,20 @@ class FrameTable {
   explicit FrameTable(std::vector<Frame>& frames) : frames_(frames) {}
 
   uint32_t Add(const Frame& frame) {
-    const size_t hash =
-        std::hash<std::string>()(frame.name) + frame.offset * 31 + frame.line + frame.instruction;
-    for (auto [entry, end] = indexes_.equal_range(hash); entry != end; ++entry) {
-      if (frames_[entry->second] == frame) return entry->second;
+    const uint64_t hash = std::hash<std::string>()(frame.name) + frame.offset * 31 +
+                          frame.line * 8 + frame.instruction + static_cast<uint8_t>(frame.form);
+    // Frames that share a hash follow each other in the second key.
+    for (auto turn = static_cast<uint32_t>(hash >> 32);; ++turn) {
+      const auto [index, added] =
+          indexes_.Insert(static_cast<uint32_t>(hash), turn, static_cast<uint32_t>(frames_.size()));
+      if (added) frames_.push_back(frame);
+      if (added || frames_[index] == frame) return index;
     }
-    frames_.push_back(frame);
-    return indexes_.emplace(hash, static_cast<uint32_t>(frames_.size() - 1))->second;
   }
 
  private:
   std::vector<Frame>& frames_;
-  std::unordered_multimap<size_t, uint32_t> indexes_;
+  PairMap indexes_;
 };
 
 }  // namespace hotwick::recording

@@ -9,7 +9,7 @@
 #include "host/analysis/overview.h"
 #include "host/analysis/places.h"
 #include "host/analysis/tally.h"
-#include "host/recording/pair_map.h"
+#include "host/recording/prefix_index.h"
 
 namespace hotwick::analysis::findings {
 namespace {
@@ -38,11 +38,6 @@ constexpr auto kJitThreads =
 constexpr auto kJitFrames = std::to_array<std::string_view>(
     {"CompileBroker::invoke_compiler", "libclrjit.so", "CILJit::compileMethod"});
 
-bool StartsWithAny(std::string_view name, const auto& starts) {
-  return std::ranges::any_of(starts,
-                             [&](std::string_view start) { return name.starts_with(start); });
-}
-
 Work WorkOf(const recording::Thread& thread) {
   if (StartsWithAny(thread.name, kGcThreads)) return Work::kGc;
   return StartsWithAny(thread.name, kJitThreads) ? Work::kJit : Work::kProgram;
@@ -59,6 +54,7 @@ class Stacks {
  public:
   struct Node {
     Work work = Work::kProgram;
+    bool interpreted = false;    // Its leaf.
     uint32_t blamed = kNoStack;  // The stack that ends in the frame to blame.
     uint32_t callee = kNoStack;  // The one that ends in the named frame that this calls.
     uint32_t call = kNoStack;    // Its managed calls, as an index into calls().
@@ -66,24 +62,27 @@ class Stacks {
   // A node of the tree of managed methods, whatever their lines and forms.
   struct Call {
     uint32_t parent = kNoStack;
-    const Frame* frame = nullptr;
+    uint32_t method = 0;  // As MethodOf gives it.
   };
 
   explicit Stacks(const Recording& recording) : recording_(recording) {
     std::unordered_map<std::string_view, uint32_t> methods;
     for (const Frame& frame : recording.frames) {
       const auto method = methods.try_emplace(NameWithoutLine(frame.name), frames_.size()).first;
-      frames_.push_back({method->second, WorkOf(frame), AuthorOf(frame)});
+      frames_.push_back({method->second, WorkOf(frame), AuthorOf(frame),
+                         !frame.unnamed && frame.kind <= FrameKind::kRuntime,
+                         frame.form == recording::CodeForm::kInterpreted});
     }
-    recording::PairMap calls;
+    recording::PrefixIndex<Call, &Call::method> calls(calls_);
+    calls_.reserve(recording.stacks.size());
     nodes_.reserve(recording.stacks.size());
     for (const auto [parent, index] : recording.stacks) {
       const auto self = static_cast<uint32_t>(nodes_.size());
       Node& node = nodes_.emplace_back(parent == kNoStack ? Node{} : nodes_[parent]);
-      const Frame& frame = recording.frames[index];
-      const auto [method, work, author] = frames_[index];
+      const auto [method, work, author, is_named_code, interpreted] = frames_[index];
+      node.interpreted = interpreted;
       if (work != Work::kProgram) node.work = work;
-      if (frame.unnamed || frame.kind > FrameKind::kRuntime) continue;
+      if (!is_named_code) continue;
       if (node.blamed == kNoStack || author <= InfoOf(node.blamed).author) {
         node.blamed = self;
         node.callee = kNoStack;
@@ -91,10 +90,7 @@ class Stacks {
         node.callee = self;
       }
       if (author == Author::kNobody) continue;
-      const auto [call, added] =
-          calls.Insert(node.call, method, static_cast<uint32_t>(calls_.size()));
-      if (added) calls_.push_back({node.call, &frame});
-      node.call = call;
+      node.call = calls.Add(node.call, method);
     }
   }
 
@@ -105,7 +101,9 @@ class Stacks {
 
   std::vector<const Frame*> PathTo(uint32_t call) const {
     std::vector<const Frame*> path;
-    for (; call != kNoStack; call = calls_[call].parent) path.push_back(calls_[call].frame);
+    for (; call != kNoStack; call = calls_[call].parent) {
+      path.push_back(&recording_.frames[calls_[call].method]);
+    }
     std::ranges::reverse(path);
     return path;
   }
@@ -115,6 +113,8 @@ class Stacks {
     uint32_t method;
     Work work;
     Author author;
+    bool is_named_code;
+    bool interpreted;
   };
 
   const FrameInfo& InfoOf(uint32_t stack) const { return frames_[recording_.stacks[stack].frame]; }
@@ -192,8 +192,7 @@ void Divide(const Recording& recording, const Stacks& stacks, CpuUse& use) {
     (work == Work::kGc    ? use.gc
      : work == Work::kJit ? use.jit
                           : weights[sample.stack]) += sample.weight;
-    const Frame& leaf = recording.frames[recording.stacks[sample.stack].frame];
-    if (leaf.form == recording::CodeForm::kInterpreted) use.interpreted += sample.weight;
+    if (stacks[sample.stack].interpreted) use.interpreted += sample.weight;
   });
   uint64_t compiled = 0;
   each_sample([&](const recording::CpuSample& sample, Work work) {
