@@ -42,7 +42,7 @@ class NumberWriter {
   void Add(uint64_t number) {
     AppendNumber(number, bytes_);
     if (bytes_.size() < kPieceBytes) return;
-    sink_(Base64(std::string_view(bytes_).substr(0, kPieceBytes)));
+    sink_(Base64({bytes_.data(), kPieceBytes}));
     bytes_.erase(0, kPieceBytes);
   }
 

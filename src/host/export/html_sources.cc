@@ -77,8 +77,8 @@ SourceName SourceName::Of(const recording::Frame& frame, bool is_own) {
   if (name.path.find('/') != std::string::npos || frame.kind != recording::FrameKind::kManaged) {
     return name;
   }
-  const size_t method = frame.name.rfind('.');
-  const size_t type = std::string_view(frame.name).substr(0, method).rfind('.');
+  const std::string_view method = frame.name;
+  const size_t type = method.substr(0, method.rfind('.')).rfind('.');
   if (type == std::string::npos) return name;
   name.package = frame.name.substr(0, type);
   std::string folders = name.package + '.';

@@ -15,7 +15,7 @@ function kindOf(name: string): number {
   return name.startsWith("~") ? Kind.native : Kind.managed;
 }
 
-function toBase64(numbers: number[]): string {
+export function toBase64(numbers: number[]): string {
   const bytes: number[] = [];
   for (let number of numbers) {
     for (; number >= 128; number = Math.floor(number / 128)) bytes.push((number % 128) + 128);
