@@ -262,6 +262,7 @@ def test_the_jdk_reads_every_event_of_an_export(recorded, reader):
     assert "coupon \x1b[2J has expired" in messages
     assert ([(event["cause"], event["duration_ns"]) for event in events["GarbageCollection"]] ==
             [(event["cause"], event["duration_ns"]) for event in profile.events("gc")])
+    assert len(events["OldGarbageCollection"]) >= 1
     assert [event["method"] for event in events["Compilation"]] == [
         event["name"] for event in profile.events("compile")]
 

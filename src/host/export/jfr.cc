@@ -195,6 +195,10 @@ class ChunkWriter {
     gc_end_ns_ = gc.time_ns + gc.duration_ns;
     Span(kGarbageCollection, gc).Number(collections_).Text(Text(gc, 0)).Text(Text(gc, 1));
     End(event_.Number(OrZero(pause_ns)).Number(OrZero(pause_ns)).Text(Text(gc, 2)));
+    const std::string& collected = Text(gc, 2);
+    const bool young = collected == "young" || collected == "gen0" || collected == "gen1";
+    if (!collected.empty())
+      End(Span(young ? kYoungCollection : kOldCollection, gc).Number(collections_));
     const auto add_heap = [&](uint64_t when, uint64_t time_ns, uint64_t bytes) {
       if (bytes == wire::kNotKnown) return;
       Begin(kGcHeapSummary, time_ns).Number(collections_).Number(when);

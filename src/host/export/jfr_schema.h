@@ -40,6 +40,8 @@ enum Id : uint8_t {
   kAllocationSample,
   kExceptionThrow,
   kGarbageCollection,
+  kYoungCollection,
+  kOldCollection,
   kGcHeapSummary,
   kGcPhasePause,
   kVmOperation,

@@ -56,11 +56,14 @@ EventReader::EventReader(Chunk& chunk, const Survey& survey, uint32_t process, I
       by_cpu_time_(survey.Has(Kind::kCpuTime) ||
                    (sampling_.cpu_time && !survey.Has(Kind::kExecution))) {
   // The CPU's period comes first, so that each of its samples counts once.
-  import.scale.Offer(by_cpu_time_ ? survey.shortest_cpu_time_ns() : sampling_.execution_ns);
+  const bool executes = sampling_.execution || survey.Has(Kind::kExecution);
+  if (by_cpu_time_) import.scale.Offer(survey.shortest_cpu_time_ns());
+  if (!by_cpu_time_ && executes) import.scale.Offer(sampling_.execution_ns);
   const bool only_wall = !survey.Has(Kind::kExecution) || sampling_.event == "wall" ||
                          (sampling_.writer == Writer::kAsyncProfiler && sampling_.event.empty());
   if (import.scale.interval_ns() == 0 && only_wall) import.scale.Offer(sampling_.wall_ns);
-  jdk_wall_ = sampling_.writer == Writer::kJdk && import.scale.interval_ns() != 0;
+  // Without the time in which threads ran, the waits would pass for all of it.
+  jdk_wall_ = sampling_.writer == Writer::kJdk && executes && import.scale.interval_ns() != 0;
 }
 
 void EventReader::ReadAll() {

@@ -30,6 +30,8 @@ constexpr auto kKindNames = std::to_array<std::pair<std::string_view, Kind>>({
     {"jdk.JavaExceptionThrow", Kind::kException},
     {"jdk.JavaErrorThrow", Kind::kError},
     {"jdk.GarbageCollection", Kind::kGc},
+    {"jdk.YoungGarbageCollection", Kind::kGeneration},
+    {"jdk.OldGarbageCollection", Kind::kGeneration},
     {"jdk.GCHeapSummary", Kind::kHeap},
     {"jdk.GCPhasePause", Kind::kGcPause},
     {"jdk.ExecuteVMOperation", Kind::kOperation},
@@ -149,6 +151,7 @@ void Survey::TakeJdkSetting(Kind kind, const std::string& name, const std::strin
     sampling_.writer = Writer::kJdk;
     sampling_.event.clear();
   }
+  if (kind == Kind::kExecution && name == "enabled") sampling_.execution = value == "true";
   if (kind == Kind::kCpuTime && name == "enabled") sampling_.cpu_time = value == "true";
   if (kind == Kind::kMonitorEnter && name == "threshold") {
     sampling_.lock_threshold = ParsePeriod(value) == 0 ? "" : value;

@@ -37,6 +37,7 @@ enum class Kind : uint8_t {
   kException,
   kError,
   kGc,
+  kGeneration,
   kHeap,
   kGcPause,
   kOperation,
@@ -59,6 +60,7 @@ struct Sampling {
   uint64_t native_ns = 0;
   uint64_t wall_ns = 0;
   uint64_t alloc_bytes = 0;
+  bool execution = true;           // Whether the JDK takes execution samples.
   bool cpu_time = false;           // Whether the JDK samples CPU time.
   std::string event;               // What async-profiler's execution samples count.
   std::string lock_threshold;      // As the JDK spells it.

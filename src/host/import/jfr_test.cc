@@ -120,6 +120,17 @@ TEST(Jfr, KeepsTimesWhenThePeriodChanges) {
   EXPECT_THAT(Weights(read.samples), ElementsAre(2, 1, 2, 1));
 }
 
+// As with asprof --jfrsync, where the samples follow in chunks of their own.
+TEST(Jfr, MakesNoWallTimeOfWaitsAlone) {
+  TestChunk jdk = JdkChunk("1 ms", 0);
+  jdk.Set("jdk.ExecutionSample", "enabled", "false");
+  jdk.Event("jdk.ThreadPark", Numbers({kStartTicks, 50'000, 0, 0, 0}));
+  const Recording read = Read(jdk.Bytes() + AsyncProfilerChunk().Bytes());
+  EXPECT_EQ(read.settings.interval_ns, 10'000'000);
+  EXPECT_THAT(Weights(read.events), ElementsAre(12, 200'000));
+  EXPECT_THAT(read.processes.at(0).notes, Contains(HasSubstr("1 jdk.ThreadPark")));
+}
+
 TEST(Jfr, ThinsRunningTimeAndKeepsItsSum) {
   constexpr int kSamples = 20'000;
   const Recording read = Read(JdkChunk("10 ms", kSamples).Bytes());

@@ -41,6 +41,8 @@ bool EventReader::ReadRuntime(Kind kind, const Record& event) {
     case Kind::kGc:
       ReadGc(event);
       return true;
+    case Kind::kGeneration:
+      return true;  // The collection's name has told it.
     case Kind::kGcPause:
       Add(Begin(EventKind::kPause, event), {"GC"});
       return true;
