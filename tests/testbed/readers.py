@@ -26,7 +26,7 @@ def _installed(path: Path) -> Path:
 
 def _from_conda(program: str) -> Path:
     """As with a runtime, its tests are skipped by name where nothing can install it."""
-    if not any(map(shutil.which, [_PROGRAMS / program, "micromamba", "conda"])):
+    if not any(map(shutil.which, [str(_PROGRAMS / program), "micromamba", "conda"])):
         raise unittest.SkipTest("this reader comes from conda-forge, through micromamba or conda")
     return _installed(_PROGRAMS / program)
 
