@@ -49,6 +49,15 @@ def wait_until_released(target):
     target.wait_until(lambda: not is_recorded(target.pid), "the agent's threads to end")
 
 
+@contextlib.contextmanager
+def stopped(tmux):
+    device = os.open(tmux.device, os.O_RDWR | os.O_NOCTTY)
+    termios.tcflow(device, termios.TCOOFF)
+    yield
+    termios.tcflow(device, termios.TCOON)
+    os.close(device)
+
+
 def objects(process):
     return [json.loads(line) for line in process.stdout.split("\n")[:-1] if line.startswith("{")]
 
@@ -241,6 +250,16 @@ def test_every_end_restores_the_terminal_and_frees_the_target(jvm, hotwick, star
     assert tmux.exit_code() == 1
     assert tmux.modes() == before and "cannot write absent/out.wick" in tmux.screen()
 
+    # A signal ends it even while its terminal takes nothing.
+    top = watch()
+    with stopped(tmux):
+        os.kill(top, signal.SIGTERM)
+        wait_until_released(target)
+        tmux.wait_until(lambda _: not children_of(tmux.shell), "top to end")
+    assert tmux.modes()[0] == before[0]
+    tmux.type(r"printf '\033[?7h\033[?25h\033[?1049l'")
+    tmux.wait_until(lambda _: tmux.modes() == before, "the shell's screen")
+
     os.kill(children_of(watch())[0], signal.SIGKILL)
     assert tmux.exit_code() == 1
     assert tmux.modes() == before and "the recorder was ended by signal 9" in tmux.screen()
@@ -257,21 +276,18 @@ def test_a_stopped_terminal_stalls_no_command(jvm, hotwick, tmux, tmp_path):
     flood = 'until [ -e go ]; do sleep 0.05; done; seq 2000000; touch flooded'
     tmux.run([hotwick.path, "top", "--", "sh", "-c", f'"$@" > /dev/null; {flood}', "sh",
               *jvm.workload("Split", 0.3)])
-    tmux.wait_for(r"%  Split.sixty")
-    device = os.open(tmux.device, os.O_RDWR | os.O_NOCTTY)
-    termios.tcflow(device, termios.TCOOFF)
-    tmux.press("?")
-    (tmp_path / "go").touch()
-    tmux.wait_until(lambda _: (tmp_path / "flooded").exists(), "the command to write it all")
-    termios.tcflow(device, termios.TCOON)
-    os.close(device)
+    tmux.wait_for(r"%  Split.mix")
+    with stopped(tmux):
+        tmux.press("?")
+        (tmp_path / "go").touch()
+        tmux.wait_until(lambda _: (tmp_path / "flooded").exists(), "the command to write it all")
     assert tmux.exit_code() == 0
     assert "1999999\n2000000\n" in tmux.screen("-S", "-100")
 
 
 def test_json_tells_the_known_shares(runtime, hotwick):
-    run = hotwick.run("top", "--json", "-i", "1ms", "--window", "1m", "--rows", 999, "--",
-                      *runtime.workload("Split", 2))
+    run = hotwick.run("top", "--json", "-i", "1ms", "--window", "1m", "--rows", 9999,
+                      "-o", "kept.wick", "--", *runtime.workload("Split", 3))
     views = objects(run)
     assert len(views) >= 2 and {view["event"] for view in views} == {"cpu"}
     last = views[-1]
@@ -280,7 +296,9 @@ def test_json_tells_the_known_shares(runtime, hotwick):
     parts = {part: totals[runtime.method(f"Split.{part}")] for part in ["sixty", "thirty", "ten"]}
     for part, samples in parts.items():
         assert 100 * samples / sum(parts.values()) == pytest.approx(run.figures[part], abs=3)
-    assert sum(parts.values()) == pytest.approx(2000, rel=0.1)
+    assert sum(parts.values()) == pytest.approx(3000, rel=0.1)
+    report = json.loads(hotwick.run("report", "--json", "kept.wick").stdout)
+    assert totals == {method["name"]: method["total"] for method in report["methods"]}
 
 
 def test_prints_snapshots_without_a_terminal(runtime, hotwick, start, tmp_path):

@@ -56,7 +56,7 @@ void CommandStreams::Collect() {
   // Twice as much may gather, so that cutting is rare.
   if (held_.size() <= 2 * kMostHeld + bytes.size()) return;
   const size_t least = held_.size() - kMostHeld;
-  const size_t line_end = std::string_view(held_).substr(least, bytes.size()).find('\n');
+  const size_t line_end = std::string_view{held_}.substr(least, bytes.size()).find('\n');
   const size_t cut = least + (line_end == std::string_view::npos ? 0 : line_end + 1);
   held_.erase(0, cut);
   forgotten_bytes_ += cut;

@@ -42,7 +42,7 @@ std::vector<Key> KeyDecoder::Add(std::string_view bytes) {
     const bool is_last = sequence_.size() > 2 && byte >= '@' && byte <= '~';
     if (!is_last && sequence_.size() < kLongestSequence) continue;
     for (const auto& [tail, key] : kSequences) {
-      if (std::string_view(sequence_).substr(2) == tail) keys.push_back(key);
+      if (sequence_.substr(2) == tail) keys.push_back(key);
     }
     sequence_.clear();
   }

@@ -26,8 +26,9 @@ std::optional<size_t> Move(Key key, size_t at, size_t last, size_t page_rows) {
 }
 
 bool Contains(std::string_view name, std::string_view text) {
-  const auto fold = [](char byte) { return std::tolower(static_cast<uint8_t>(byte)); };
-  return text.empty() || !std::ranges::search(name, text, {}, fold, fold).empty();
+  const auto same = [](uint8_t a, uint8_t b) { return std::tolower(a) == std::tolower(b); };
+  return text.empty() ||
+         std::search(name.begin(), name.end(), text.begin(), text.end(), same) != name.end();
 }
 
 void Fill(const std::vector<Row>& rows, Sort sort, Table& table) {

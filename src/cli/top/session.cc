@@ -84,7 +84,10 @@ class Session {
       if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU) {
         if (view_) view_->StepAside();
         Suspend(number);
-      } else if (number == SIGWINCH || number == SIGCONT) {
+      } else if (number == SIGCONT) {
+        // After SIGSTOP, a shell has set the terminal its own way.
+        if (view_) view_->StepAside();
+      } else if (number == SIGWINCH) {
         if (view_) view_->Redraw();
       } else {
         // A terminal signals its whole foreground group, but tells only the leader that it hung up.
@@ -141,21 +144,19 @@ class Session {
   }
 
   int Conclude(const Status& outcome) {
+    const OutputPaths& paths = plan_.source.job.paths;
+    const Status written = outcome ? paths.WritePage() : outcome;
     // A terminal that takes nothing would hold us in the first message.
-    if (view_ && view_->stalled()) return outcome ? kExitDone : kExitFailed;
+    if (view_ && view_->stalled()) return written ? kExitDone : kExitFailed;
     if (view_) view_->TellWhatWasHidden();
-    if (!outcome) return ReportFailure(outcome.error());
+    if (!written) return ReportFailure(written.error());
     if (const Status out = out_.closed() ? out_.Drain() : Status{}; !out) {
       return ReportFailure(out.error());
     }
     if (ended_alone_ && !source_.launched() && !source_.time_is_up() && source_.AwaitTargetsEnd()) {
       Tell(fmt::format("process {} has ended", plan_.pid));
     }
-    if (plan_.source.keeps_recording) {
-      const OutputPaths& paths = plan_.source.job.paths;
-      if (const Status page = paths.WritePage(); !page) return ReportFailure(page.error());
-      Tell(paths.Describe());
-    }
+    if (plan_.source.keeps_recording) Tell(paths.Describe());
     if (view_ && source_.command_runs() && end_signals_ == 0 &&
         (!ended_alone_ || source_.time_is_up())) {
       Tell("the command runs on, and has the terminal; Ctrl-C goes to it");

@@ -110,6 +110,12 @@ void View::StepAside() {
 void View::Close(size_t rows) {
   if (std::exchange(closed_, true)) return;
   terminal_->Leave();
+  if (const auto& summary = model_.summary(); summary && rows != 0) {
+    terminal_->Write(FormatSnapshot(*summary, model_.query(), rows));
+    // One of them may say why it ended.
+    warnings_ = model_.Notes();
+  }
+  // It comes last, since it may say why the command failed.
   if (streams_) {
     streams_->Collect();
     if (const uint64_t bytes = streams_->forgotten_bytes(); bytes != 0) {
@@ -117,11 +123,6 @@ void View::Close(size_t rows) {
                                    analysis::FormatSize(bytes)));
     }
     terminal_->Write(streams_->TakeHeld());
-  }
-  if (const auto& summary = model_.summary(); summary && rows != 0) {
-    terminal_->Write(FormatSnapshot(*summary, model_.query(), rows));
-    // One of them may say why it ended.
-    warnings_ = model_.Notes();
   }
 }
 

@@ -31,7 +31,7 @@ class View {
   void Redraw();
   // Restores the terminal until the next Attend.
   void StepAside();
-  // For good. It leaves the command's output behind, and a snapshot unless `rows` is 0.
+  // For good. It leaves a snapshot behind, unless `rows` is 0, and the command's output.
   void Close(size_t rows = 0);
   bool closed() const { return closed_; }
 

@@ -75,6 +75,7 @@ std::string ThreadColumns(const std::string& start, std::string_view name, std::
 }  // namespace
 
 std::string DescribeProcesses(const Summary& summary, size_t columns) {
+  if (summary.processes.empty()) return "No process is being recorded";
   if (summary.processes.size() == 1) {
     const std::string pid = fmt::format("Process {}, ", summary.processes.front().pid);
     return pid + DescribeProcess(summary.processes.front(), Left(columns, pid));

@@ -181,7 +181,7 @@ struct Writer::State {
     const size_t header_size = bytes.size();
     if (status) status = blocks.Encode(records, ends_segment, bytes);
     if (status && recent != nullptr) {
-      recent->Add(std::string_view(bytes).substr(header_size), segment.start_ns, ends_segment);
+      recent->Add(std::string_view{bytes}.substr(header_size), segment.start_ns, ends_segment);
     }
     if (status) status = os::WriteAll(file.get(), bytes, name);
     records.clear();
