@@ -58,7 +58,7 @@ class ChunkWriter {
     const recording::Frame& leaf = recording_.frames[recording_.stacks[allocation.stack].frame];
     const bool typed = leaf.kind == recording::FrameKind::kType;
     Place(Begin(kAllocationSample, allocation.time_ns), allocation);
-    End(event_.Number(pools_.Class(typed ? std::string_view(leaf.name) : ""))
+    End(event_.Number(pools_.Class(typed ? leaf.name : recording::kUnknownFrame))
             .Number(allocation.weight));
   }
 

@@ -87,14 +87,15 @@ std::optional<Cursor> Chunk::OpenRecord(uint64_t offset, uint64_t id) const {
 
 // Each describes all that those before it do.
 void Chunk::ReadTypes(const std::vector<size_t>& offsets) {
-  for (auto offset = offsets.rbegin(); offset != offsets.rend(); ++offset) {
-    const std::optional<Cursor> cursor = OpenRecord(*offset, kMetadataId);
+  for (size_t left = offsets.size(); left > 0; --left) {
+    const size_t offset = offsets[left - 1];
+    const std::optional<Cursor> cursor = OpenRecord(offset, kMetadataId);
     std::optional<Types> parsed = cursor ? Types::Parse(*cursor) : std::nullopt;
     if (parsed) {
       types_ = std::move(*parsed);
       return;
     }
-    if (is_whole()) Blame(*offset, "the metadata cannot be read, or is over a limit");
+    if (is_whole()) Blame(offset, "the metadata cannot be read, or is over a limit");
   }
   if (offsets.empty() && is_whole()) Blame(0, "the chunk has no metadata");
 }

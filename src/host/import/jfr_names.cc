@@ -198,8 +198,7 @@ uint32_t Names::ReadStack(const Record& stack) {
   ReadFrames(*frames->type, cursor);
   const bool truncated = stack[Key::kTruncated] != 0 || depth > kKept;
   uint32_t node = truncated ? Marker(recording::kTruncatedFrame) : kNoStack;
-  for (auto frame = calls_.rbegin(); frame != calls_.rend(); ++frame)
-    node = builder_.AddCall(node, *frame);
+  for (size_t call = calls_.size(); call-- > 0;) node = builder_.AddCall(node, calls_[call]);
   return node;
 }
 
