@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <array>
+#include <algorithm>
 #include <ctime>
 
 #include "base/clock.h"
@@ -30,20 +30,22 @@ std::string_view UnitOf(Event event) {
 
 }  // namespace
 
-std::string FormatSnapshot(const Summary& summary, const Query& query, size_t rows) {
+std::string FormatSnapshot(const Summary& summary, const Query& query, size_t rows,
+                           size_t columns) {
+  columns = std::min(columns, Screen::kColumns);
   Screen screen(false);
   screen.Line(TimeOfDay(summary.range.to_ns) + " " + DescribeWindow(summary));
-  screen.Line(DescribeProcesses(summary, Screen::kColumns));
+  screen.Line(DescribeProcesses(summary, columns));
   screen.List("Lost", DescribeLost(summary));
   if (summary.too_few_samples) screen.Warning("Warning", DescribeShortage(summary));
   if (summary.total != 0) {
     screen.Heading(MethodHeading(summary, query));
     for (const Row& method : First(summary.methods, rows)) {
-      screen.Line(MethodLine(summary, method, Screen::kColumns));
+      screen.Line(MethodLine(summary, method, columns));
     }
-    screen.Heading(ThreadHeading(summary, Screen::kColumns));
+    screen.Heading(ThreadHeading(summary, columns));
     for (const Row& thread : First(summary.threads, rows)) {
-      screen.Line(ThreadLine(summary, thread, Screen::kColumns));
+      screen.Line(ThreadLine(summary, thread, columns));
     }
   }
   screen.Gap();

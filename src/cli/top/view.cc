@@ -111,7 +111,7 @@ void View::Close(size_t rows) {
   if (std::exchange(closed_, true)) return;
   terminal_->Leave();
   if (const auto& summary = model_.summary(); summary && rows != 0) {
-    terminal_->Write(FormatSnapshot(*summary, model_.query(), rows));
+    terminal_->Write(FormatSnapshot(*summary, model_.query(), rows, terminal_->size().columns));
     // One of them may say why it ended.
     warnings_ = model_.Notes();
   }
