@@ -79,25 +79,27 @@ class Session {
   }
 
   void TakeSignals() {
-    while (const auto signal = signals_.Next()) {
-      const int number = signal->number;
-      if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU) {
-        if (view_) view_->StepAside();
-        Suspend(number);
-      } else if (number == SIGCONT) {
-        // After SIGSTOP, a shell has set the terminal its own way.
-        if (view_) view_->StepAside();
-      } else if (number == SIGWINCH) {
-        if (view_) view_->Redraw();
-      } else {
-        // A terminal signals its whole foreground group, but tells only the leader that it hung up.
-        const bool hung_up = number == SIGHUP && getsid(0) == getpid();
-        if (hung_up || !signal->from_terminal) source_.PassOn(number);
-        const bool ends = number == SIGINT || number == SIGTERM || number == SIGHUP;
-        if (ends || !source_.launched()) ++end_signals_;
-      }
-    }
+    while (const auto signal = signals_.Next()) TakeSignal(*signal);
     if (end_signals_ != 0) Stop();
+  }
+
+  void TakeSignal(os::SignalReader::Signal signal) {
+    const int number = signal.number;
+    if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU) {
+      if (view_) view_->StepAside();
+      Suspend(number);
+    } else if (number == SIGCONT) {
+      // After SIGSTOP, a shell has set the terminal its own way.
+      if (view_) view_->StepAside();
+    } else if (number == SIGWINCH) {
+      if (view_) view_->Redraw();
+    } else {
+      // A terminal signals its whole foreground group, but tells only the leader that it hung up.
+      const bool hung_up = number == SIGHUP && getsid(0) == getpid();
+      if (hung_up || !signal.from_terminal) source_.PassOn(number);
+      const bool ends = number == SIGINT || number == SIGTERM || number == SIGHUP;
+      if (ends || !source_.launched()) ++end_signals_;
+    }
   }
 
   void Stop() {
