@@ -115,7 +115,7 @@ class DiffCommand final : public Command {
     if (view.limit && view.diff.most_noise > *view.limit) {
       Tell(
           fmt::format("warning: with so few samples, a rise of up to {:.1f} points can pass "
-                      "--fail-above; record for longer, or lower -i",
+                      "--fail-above; record for longer, or at a shorter interval",
                       100 * view.diff.most_noise));
     }
     return kExitDone;

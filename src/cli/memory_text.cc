@@ -10,6 +10,7 @@
 #include "cli/short_names.h"
 #include "cli/units.h"
 #include "host/analysis/losses.h"
+#include "host/recording/imported.h"
 #include "host/recording/untimed.h"
 
 namespace hotwick::cli {
@@ -102,14 +103,13 @@ class Sections {
     Gap();
     if (events.live && has_times_) ShowLiveCaveats(view_, screen_);
     if (!events.cpu) ShowNotes(view_.recording, screen_);
+    const std::string advice = recording::HowToSampleMore(view_.recording, "--alloc-interval");
     if (memory_.allocated.samples == 0) {
-      screen_.Warning("Warning",
-                      "No allocation was sampled. Record longer, or lower --alloc-interval.");
+      screen_.Warning("Warning", "No allocation was sampled. " + advice);
     } else if (view_.has_too_few_samples()) {
       screen_.Warning("Warning",
-                      fmt::format("Too few samples to tell: a share may be {:.0f} points off. "
-                                  "Record longer, or lower --alloc-interval.",
-                                  98 / std::sqrt(static_cast<double>(memory_.allocated.samples))));
+                      fmt::format("Too few samples to tell: a share may be {:.0f} points off. {}",
+                                  98 / std::sqrt(static_cast<double>(memory_.allocated.samples)), advice));
     }
     const auto losses = analysis::CountLostBytes(view_.recording, analysis::Event::kAlloc);
     screen_.List("Lost", analysis::DescribeLosses(losses, FormatSize));

@@ -15,6 +15,7 @@
 #include "cli/screen.h"
 #include "cli/short_names.h"
 #include "host/analysis/overview.h"
+#include "host/recording/imported.h"
 
 namespace hotwick::cli {
 namespace {
@@ -121,8 +122,8 @@ class Sections {
     } else if (overview_.too_few_samples) {
       const double margin = 98 / std::sqrt(static_cast<double>(overview_.draws));
       screen_.Warning("Warning", fmt::format("Too few samples to tell: a share may be {:.0f} "
-                                             "points off. Record longer, or lower -i.",
-                                             margin));
+                                             "points off. {}",
+                                             margin, recording::HowToSampleMore(recording_, "-i")));
     }
     screen_.List("Lost", analysis::DescribeLosses(overview_.losses));
   }

@@ -8,6 +8,7 @@
 #include "cli/progress.h"
 #include "cli/units.h"
 #include "host/import/import.h"
+#include "host/recording/imported.h"
 #include "host/recording/untimed.h"
 
 namespace hotwick::cli {
@@ -16,14 +17,17 @@ namespace {
 using analysis::Event;
 
 Status CheckRecorded(const std::vector<Event>& wanted, const std::string& path,
-                     const recording::Settings& settings) {
-  const std::vector<Event> recorded = analysis::RecordedEvents(settings);
+                     const recording::Recording& recording) {
+  const std::vector<Event> recorded = analysis::RecordedEvents(recording.settings);
   std::string names;
   for (const Event event : recorded) names.append(names.empty() ? "" : ",").append(NameOf(event));
   for (const Event event : wanted) {
     if (std::ranges::count(recorded, event) != 0) continue;
     if (event == Event::kProbe)
       return Fail("{} is not a probe's recording: it has {}", path, names);
+    if (recording::IsImported(recording)) {
+      return Fail("{} has no {} events, only {}: choose those", path, NameOf(event), names);
+    }
     return Fail("{0} has no {1} events, only {2}: choose those, or record again with -e {1}", path,
                 NameOf(event), names);
   }
@@ -109,7 +113,7 @@ Result<recording::Recording> Selection::Load(bool follow_holders) const {
   if (recording->integrity != recording::Integrity::kComplete) {
     Tell(fmt::format("warning: {}; using the part that could be read", recording->problem));
   }
-  if (const Status recorded = CheckRecorded(Events(), path_, recording->settings); !recorded) {
+  if (const Status recorded = CheckRecorded(Events(), path_, *recording); !recorded) {
     return recorded.error();
   }
   if ((from_ || to_) && !recording::HasTimes(*recording)) {

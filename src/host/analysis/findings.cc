@@ -1,11 +1,13 @@
 #include "host/analysis/findings.h"
 
 #include "host/analysis/findings/rules.h"
+#include "host/recording/imported.h"
 
 namespace hotwick::analysis {
 
 std::vector<Finding> FindFindings(const recording::Recording& recording, const Filter& applied,
                                   EventSet events) {
+  events.cpu = events.cpu && recording::WasSampled(recording);
   findings::Facts facts{recording, applied, events, RangeOf(recording, applied)};
   if (events.cpu) facts.cpu = findings::SurveyCpu(recording);
   // Throttling is recorded with any event.

@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "host/analysis/test_events.h"
-#include "host/recording/untimed.h"
+#include "host/recording/imported.h"
 
 namespace hotwick::analysis {
 namespace {
@@ -87,6 +87,51 @@ TEST(Findings, AFileWithoutTimesGetsNoTimeOrRate) {
   recording.Repeat(160, {"App.main"});
   EXPECT_THAT(Rules(recording), ElementsAre("jit-warm-up", "hot-method"));
   EXPECT_FALSE(Find(recording).at(0).link.range);
+}
+
+TEST(Findings, AnImportedFileIsNotCalledIdleNorGivenOurOptions) {
+  Busy recording;
+  recording.settings.interval_ns = kMs;
+  recording.Repeat(8, {"App.main"});
+  recording.end_ns = recording.settings.start_ns + 10'000 * kMs;
+  recording.processes[0].trigger = "perf";
+  EXPECT_THAT(Rules(recording), ElementsAre("idle-cpu", "too-few-samples"));
+  recording.processes[0].trigger = recording::kImportedTrigger;
+  EXPECT_THAT(Rules(recording), ElementsAre("too-few-samples"));
+  EXPECT_EQ(Find(recording).at(0).evidence, "It takes 100, and this has 8. Record longer.");
+}
+
+TEST(Findings, CountsOfAnUnknownUnitAreNotCalledCpu) {
+  Busy recording;
+  recording.settings.interval_ns = 0;
+  recording.processes[0] = {.runtime = std::string(recording::kPprofSource)};
+  recording.Add({"App.main"}, 500);
+  EXPECT_EQ(Find(recording).at(0).claim, "App.main takes 100% of the samples.");
+  recording.processes[0].notes = {std::string(recording::kNotSamplesNote) + "goroutine/count."};
+  EXPECT_THAT(Rules(recording), IsEmpty());
+}
+
+TEST(Findings, AGoProfileNamesNoLockAndMayHaveTheHolder) {
+  TestEvents recording;
+  recording.processes[0] = {.runtime = std::string(recording::kPprofSource)};
+  recording.Post(Kind::kLock, {.weight = 2000 * kMs, .stack = {"main.hold"}});
+  EXPECT_EQ(Find(recording).at(0).claim, "Threads waited 2s in main.hold.");
+  recording.processes[0].notes = {std::string(recording::kHoldersNote)};
+  EXPECT_EQ(Find(recording).at(0).claim, "Threads waited 2s for a lock that was held in main.hold.");
+}
+
+TEST(Findings, APoolIsNotStarvedByWhatAFileDoesNotSee) {
+  const Names task = {"java.util.concurrent.ThreadPoolExecutor.runWorker", "Shop.load"};
+  const auto starves = [&](const std::string& state, uint64_t other_ms) {
+    TestEvents recording;
+    recording.processes[0].trigger = recording::kImportedTrigger;
+    recording.Wall(1, 0, 10'000, state, task);
+    recording.Wall(2, 0, other_ms, state, task);
+    return std::ranges::count(Rules(recording), "pool-starvation") != 0;
+  };
+  EXPECT_TRUE(starves("sleeping", 10'000));
+  EXPECT_FALSE(starves("unknown", 10'000));
+  EXPECT_FALSE(starves("sleeping", 500));
 }
 
 TEST(Findings, CollectionsMatterByTheirShareOrByOneLongPause) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <tuple>
 #include <utility>
+#include "host/recording/imported.h"
 
 namespace hotwick::analysis {
 namespace {
@@ -32,7 +33,7 @@ Overview Survey(const recording::Recording& recording, size_t path_limit) {
   std::erase_if(overview.threads, [](const auto& thread) { return thread.total == 0; });
   overview.processes = Rank(processes);
   overview.losses = CountLosses(recording);
-  overview.too_few_samples = overview.draws < kEnoughSamples;
+  overview.too_few_samples = overview.draws < kEnoughSamples && recording::WasSampled(recording);
 
   for (const auto [process, total] : overview.processes) {
     if (total == 0) break;

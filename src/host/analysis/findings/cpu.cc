@@ -9,6 +9,7 @@
 #include "host/analysis/overview.h"
 #include "host/analysis/places.h"
 #include "host/analysis/short_names.h"
+#include "host/recording/imported.h"
 
 namespace hotwick::analysis::findings {
 namespace {
@@ -34,13 +35,13 @@ std::string CountSamples(const CpuUse& use, uint64_t weight) {
                      std::max(points, 1.0));
 }
 
-Finding DescribeHotMethod(const CpuUse& use) {
+Finding DescribeHotMethod(const Facts& facts, const CpuUse& use) {
   const HotMethod& hot = use.hottest;
   Finding finding{
       "hot-method",
       false,
       use.process,
-      fmt::format("{} takes {} of the CPU", ShortMethod(*hot.frame), Share(hot.weight, use.total)),
+      fmt::format("{} takes {} of {}", ShortMethod(*hot.frame), Share(hot.weight, use.total), Whole(facts)),
       CountSamples(use, hot.weight),
       LinkTo(Event::kCpu, hot.frame)};
   if (Reaches(hot.callee_weight, hot.weight, 25)) {
@@ -56,7 +57,7 @@ Finding DescribeHotMethod(const CpuUse& use) {
   return finding;
 }
 
-Finding DescribeSpread(const CpuUse& use) {
+Finding DescribeSpread(const Facts& facts, const CpuUse& use) {
   const std::string hottest =
       fmt::format("the hottest method, {}, has {}", ShortMethod(*use.hottest.frame),
                   Share(use.hottest.weight, use.total));
@@ -64,15 +65,15 @@ Finding DescribeSpread(const CpuUse& use) {
     return {"flat-profile",
             false,
             use.process,
-            "No method or call path dominates the CPU.",
+            fmt::format("No method or call path dominates {}.", Whole(facts)),
             fmt::format("Of {} samples, {}.", FormatNumber(use.total), hottest),
             LinkTo(Event::kCpu)};
   }
   return {"hot-path",
           false,
           use.process,
-          fmt::format("{} of the CPU is spread over what {} calls.",
-                      Share(use.trunk_weight, use.total), ShortMethod(*use.trunk.back())),
+          fmt::format("{} of {} is spread over what {} calls.",
+                      Share(use.trunk_weight, use.total), Whole(facts), ShortMethod(*use.trunk.back())),
           fmt::format("{} go through {}; {}.", CountSamples(use, use.trunk_weight),
                       SpellPath(use.trunk), hottest),
           LinkTo(Event::kCpu, use.trunk.back())};
@@ -94,10 +95,10 @@ void FindHotCode(const Facts& facts, Findings& found) {
   for (const CpuUse& use : facts.cpu) {
     if (use.hottest.frame == nullptr) continue;
     if (Reaches(use.hottest.weight, use.total, 15)) {
-      found.push_back(DescribeHotMethod(use));
+      found.push_back(DescribeHotMethod(facts, use));
     } else if (Reaches(use.trunk_weight, use.total, 15) ||
                !Reaches(use.gc + use.jit, use.total, 50)) {
-      found.push_back(DescribeSpread(use));
+      found.push_back(DescribeSpread(facts, use));
     }
   }
 }
@@ -106,8 +107,8 @@ void FindWarmUp(const Facts& facts, Findings& found) {
   for (const CpuUse& use : facts.cpu) {
     if (facts.is_partial() || !Reaches(use.jit, use.total, 15)) continue;
     Finding finding{"jit-warm-up", true, use.process,
-                    fmt::format("The code is warming up: the JIT compiler takes {} of the CPU.",
-                                Share(use.jit, use.total)),
+                    fmt::format("The code is warming up: the JIT compiler takes {} of {}.",
+                                Share(use.jit, use.total), Whole(facts)),
                     CountSamples(use, use.jit)};
     if (Reaches(use.interpreted, use.total, 2)) {
       finding.evidence += fmt::format(", and {} is interpreted", Share(use.interpreted, use.total));
@@ -156,7 +157,7 @@ void FindIdleCpu(const Facts& facts, Findings& found) {
   const recording::Settings& settings = facts.recording.settings;
   const uint64_t length_ns = facts.range.length_ns();
   // Other profilers' samples may leave out native code, or some of the threads.
-  const bool sees_all_cpu = std::ranges::any_of(
+  const bool sees_all_cpu = !recording::IsImported(facts.recording) && std::ranges::any_of(
       facts.recording.processes, [](const auto& process) { return !process.trigger.empty(); });
   const bool throttled = std::ranges::count(found, "throttling", &Finding::rule) != 0;
   if (!facts.events.cpu || settings.groups.has(recording::EventGroup::kWall) ||
@@ -176,12 +177,13 @@ void FindTooFewSamples(const Facts& facts, Findings& found) {
                          std::string_view option) {
     if (draws >= kEnoughSamples) return;
     found.push_back({"too-few-samples", false, 0, fmt::format("Too few samples to tell {}.", what),
-                     fmt::format("It takes {}, and this has {}. Record longer, or lower {}.",
-                                 kEnoughSamples, draws, option),
+                     fmt::format("It takes {}, and this has {}. {}",
+                                 kEnoughSamples, draws, recording::HowToSampleMore(facts.recording, option)),
                      LinkTo(event)});
   };
   if (facts.events.cpu) {
-    check(Event::kCpu, CountDraws(facts.recording).first, "where the CPU goes", "-i");
+    const bool of_cpu = facts.recording.settings.interval_ns != 0;
+    check(Event::kCpu, CountDraws(facts.recording).first, of_cpu ? "where the CPU goes" : "what dominates", "-i");
   } else if (facts.events.alloc && facts.memory) {
     check(Event::kAlloc, facts.memory->allocated.samples, "what allocates", "--alloc-interval");
   }

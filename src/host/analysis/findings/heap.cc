@@ -4,6 +4,7 @@
 
 #include "host/analysis/findings/wording.h"
 #include "host/analysis/overview.h"
+#include "host/recording/imported.h"
 
 namespace hotwick::analysis::findings {
 namespace {
@@ -28,10 +29,11 @@ Allocator FindTopAllocator(const Facts& facts, uint32_t process) {
 
 std::string DescribeAllocator(const Facts& facts, const Allocator& top) {
   const uint64_t rate = facts.has_times() ? PerSecond(top.all.bytes, facts.range.length_ns()) : 0;
-  return fmt::format("{} allocates {} of the {}, as {}.", Where(*top.site),
+  const bool has_type = !top.site->type.starts_with("[unknown");
+  return fmt::format("{} allocates {} of the {}{}.", Where(*top.site),
                      Share(top.site->allocated.bytes, top.all.bytes),
                      rate == 0 ? FormatSize(top.all.bytes) : FormatSize(rate) + "/s",
-                     ShortType(top.site->type));
+                     has_type ? ", as " + ShortType(top.site->type) : "");
 }
 
 // .NET also collects on the program's threads, in code that usually has no symbols.
@@ -45,8 +47,8 @@ std::string DescribeBurden(const Facts& facts, const Spans& spans, const CpuUse*
   const bool pauses = spans.pause_ns >= 100 * kMsNs && Reaches(spans.pause_ns, length_ns, 10);
   std::string cpu =
       use != nullptr && Reaches(use->gc, use->total, pauses ? 5 : 15)
-          ? fmt::format("takes {}{} of the CPU", SeesAllOfGc(facts, *use) ? "" : "at least ",
-                        Share(use->gc, use->total))
+          ? fmt::format("takes {}{} of {}", SeesAllOfGc(facts, *use) ? "" : "at least ",
+                        Share(use->gc, use->total), Whole(facts))
           : "";
   const std::string_view joint = cpu.empty() ? "" : ", and ";
   if (pauses) {
@@ -126,7 +128,7 @@ void FindGc(const Facts& facts, Findings& found) {
       finding.evidence += " " + DescribeAllocator(facts, top);
       finding.link = LinkTo(Event::kAlloc, top.site->place);
     } else if (facts.recording.settings.alloc_interval_bytes == 0) {
-      finding.evidence += " Record with -e alloc to see what allocates.";
+      finding.evidence += recording::IsImported(facts.recording) ? " The file does not say what allocates." : " Record with -e alloc to see what allocates.";
     }
     found.push_back(std::move(finding));
   }

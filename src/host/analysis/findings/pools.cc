@@ -11,6 +11,7 @@
 #include "host/analysis/findings/wording.h"
 #include "host/analysis/lines.h"
 #include "host/analysis/short_names.h"
+#include "host/recording/imported.h"
 
 namespace hotwick::analysis::findings {
 namespace {
@@ -102,7 +103,9 @@ std::vector<Pool> SurveyPools(const recording::Recording& recording, const Slice
     Pool& pool = pools[known->second];
     pool.threads.insert(event.thread);
     const bool free = idle_stacks.IsIdle(event) || roles[event.stack] == Role::kConsumer;
-    const bool runs = WantsCpu(StateOf(recording, event));
+    // A thread whose state is not known may well be running.
+    const ThreadState state = StateOf(recording, event);
+    const bool runs = WantsCpu(state) || state == ThreadState::kUnknown;
     if (!free && !runs) pool.waits.push_back(&event);
     pool.Add(slices, event,
              free   ? &Pool::Times::free_ns
@@ -164,10 +167,13 @@ std::optional<Finding> CheckThreads(const Facts& facts, const Slices& slices, co
       pool.has_counter ? FindCounter(facts, pool.process, "pool_queue") : nullptr;
   if (counter == nullptr && pool.threads.size() < 2) return {};
   const auto queue = counter != nullptr ? ReadAt(slices, *counter) : std::vector<uint64_t>();
+  // JFR lacks short waits and those that outlast it, so a thread that is not seen may be free.
+  const bool may_hide_threads = recording::IsImported(facts.recording);
   Starved starved;
   for (size_t slice = 0; slice < slices.size(); ++slice) {
     const auto [free_ns, running_ns, stuck_ns] = pool.slices[slice];
     const uint64_t all_ns = free_ns + running_ns + stuck_ns;
+    if (may_hide_threads && !Reaches(all_ns / pool.threads.size(), slices.step_ns(), 90)) continue;
     // With tasks in the queue, a thread that looks free is one that the pool may not use.
     const bool full = queue.empty() ? !Reaches(free_ns, all_ns, 2) : queue[slice] != 0;
     if (full && Reaches(stuck_ns, stuck_ns + running_ns, 75)) {

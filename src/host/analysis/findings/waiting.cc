@@ -4,6 +4,7 @@
 
 #include "host/analysis/findings/wording.h"
 #include "host/analysis/overview.h"
+#include "host/recording/imported.h"
 
 namespace hotwick::analysis::findings {
 namespace {
@@ -21,6 +22,17 @@ std::string_view VerbOf(ThreadState state) {
   if (state == ThreadState::kSleeping) return "sleeping";
   if (state == ThreadState::kBlocked) return "blocked on a lock";
   return state == ThreadState::kIo ? "in I/O" : "waiting";
+}
+
+// Go's profiles have no threads and no locks, and may have the holders' stacks.
+Finding DescribeDelay(const Facts& facts, const WaiterSite& site) {
+  const bool holds = recording::HasImportNote(facts.recording, recording::kHoldersNote);
+  return {"lock", true, site.process,
+          fmt::format("Threads waited {} {} {}.", Time(site.wait_ns),
+                      holds ? "for a lock that was held in" : "in", ShortMethod(*site.place)),
+          holds ? "The profile does not say where they waited."
+                : "The profile does not say for what: a lock, a channel or the like.",
+          LinkTo(Event::kLocks, site.place)};
 }
 
 }  // namespace
@@ -53,6 +65,9 @@ void FindContention(const Facts& facts, Findings& found) {
       !Reaches(site->wait_ns, facts.range.length_ns(), 10) ||
       (facts.wall && !Reaches(site->wait_ns, facts.wall->total_ns, 5))) {
     return;
+  }
+  if (!facts.has_times() && site->type == recording::kUnknownFrame) {
+    return found.push_back(DescribeDelay(facts, *site));
   }
   const std::string holder = site->holders.empty()
                                  ? "Its holder was not seen."

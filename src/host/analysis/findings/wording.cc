@@ -29,6 +29,10 @@ std::string Offset(const Facts& facts, uint64_t time_ns) {
   return fmt::format("{:.1f}s", static_cast<double>(std::max(time_ns, start_ns) - start_ns) / 1e9);
 }
 
+std::string_view Whole(const Facts& facts) {
+  return facts.recording.settings.interval_ns == 0 ? "the samples" : "the CPU";
+}
+
 std::string ShortText(std::string_view text) {
   return os::KeepStart(os::TerminalSafe(text), kNameColumns);
 }

@@ -17,6 +17,8 @@ std::string Share(uint64_t part, uint64_t whole);
 uint64_t PerSecond(uint64_t amount, uint64_t time_ns);
 // From the recording's start, as in "2.5s".
 std::string Offset(const Facts& facts, uint64_t time_ns);
+// "the CPU", or "the samples" where no interval says that they are of the CPU.
+std::string_view Whole(const Facts& facts);
 
 std::string ShortText(std::string_view text);
 // These have no namespace.

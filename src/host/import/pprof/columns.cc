@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "host/recording/imported.h"
+
 namespace hotwick::imports::pprof {
 namespace {
 
@@ -78,7 +80,7 @@ void ChooseDefault(const Profile& profile, Columns& columns) {
     columns.other.index = 0;
     columns.notes.emplace_back("What its values measure is lost, so the first shows as samples.");
   } else if (columns.other.index != columns.samples.index) {
-    columns.notes.push_back(fmt::format("What shows as samples is {}.", Spell(profile, type)));
+    columns.notes.push_back(fmt::format("{}{}.", recording::kNotSamplesNote, Spell(profile, type)));
   }
 }
 

@@ -9,6 +9,7 @@
 #include "host/import/pprof/events.h"
 #include "host/import/pprof/stacks.h"
 #include "host/os/progress.h"
+#include "host/recording/imported.h"
 #include "host/recording/untimed.h"
 
 namespace hotwick::imports {
@@ -165,10 +166,7 @@ class Importer {
       notes.emplace_back("A profile has only sums, so the longest wait is a stack's mean.");
     }
     if (columns_.waited_ns && !sums_.empty() && std::ranges::all_of(sums_, is_unlock)) {
-      notes.emplace_back(
-          "This is Go's mutex profile: its stacks are of the holders, as they let go of a lock "
-          "that "
-          "others waited for.");
+      notes.emplace_back(recording::kHoldersNote);
     }
     if (columns_.live_bytes && !columns_.allocated_bytes) {
       notes.emplace_back(
