@@ -163,8 +163,18 @@ class ExportCommand final : public Command {
     return named.front() == Event::kCpu ? Event::kCpu : named.back();
   }
 
-  int PrintOutcome(const recording::Recording& recording) const {
+  // The main one, unless the format leaves that out.
+  Event CountedEvent(const recording::Recording& recording) const {
     const Event event = MainEvent(recording);
+    if (!analysis::IsOfHeap(event)) return event;
+    if (format_->name == "jfr") return Event::kAlloc;
+    if (format_->name != "chrome") return event;
+    const auto content = exports::ChooseTraceContent(recording, selection_.Events());
+    return content ? content->chart.value_or(Event::kRuntime) : event;
+  }
+
+  int PrintOutcome(const recording::Recording& recording) const {
+    const Event event = CountedEvent(recording);
     uint64_t samples = 0;
     if (analysis::IsOfHeap(event)) samples = analysis::HeapSamples(recording, event).size();
     if (event == Event::kCpu) {

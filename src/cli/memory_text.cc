@@ -107,9 +107,10 @@ class Sections {
     if (memory_.allocated.samples == 0) {
       screen_.Warning("Warning", "No allocation was sampled. " + advice);
     } else if (view_.has_too_few_samples()) {
-      screen_.Warning("Warning",
-                      fmt::format("Too few samples to tell: a share may be {:.0f} points off. {}",
-                                  98 / std::sqrt(static_cast<double>(memory_.allocated.samples)), advice));
+      screen_.Warning(
+          "Warning",
+          fmt::format("Too few samples to tell: a share may be {:.0f} points off. {}",
+                      98 / std::sqrt(static_cast<double>(memory_.allocated.samples)), advice));
     }
     const auto losses = analysis::CountLostBytes(view_.recording, analysis::Event::kAlloc);
     screen_.List("Lost", analysis::DescribeLosses(losses, FormatSize));

@@ -76,6 +76,23 @@ def test_notes_say_what_the_values_are(by_go):
     assert [site["waits"] for site in sites if site["site"]["method"] == "main.wait"] == [5]
 
 
+def test_no_sentence_claims_what_the_profile_lacks(by_go, hotwick):
+    for name in "goroutine", "mutex", "block", "heap":
+        text = hotwick.run("report", by_go(name).path).stdout
+        assert not re.search(r"CPU goes|lower -|Too few|was not seen|as \[unknown", text), text
+    refusal = hotwick.run("report", by_go("cpu").path, "-e", "wall", check=False).stderr
+    assert refusal.endswith("only cpu: choose those\n")
+
+
+def test_as_jfr_it_has_its_allocations_and_gains_no_type(by_go, hotwick, tmp_path):
+    written = hotwick.run("export", by_go("heap").path, "-o", "heap.jfr", "--json").stdout
+    heap = Profile(tmp_path / "heap.jfr")
+    assert json.loads(written)["samples"] == len(heap.events("alloc"))
+    assert {stack[-1] for stack in heap.collapsed("-e", "alloc")} == {"[unknown type]"}
+    hotwick.run("export", by_go("block").path, "-o", "block.jfr")
+    assert "[unknown] at main.wait" in hotwick.run("report", "block.jfr").stdout
+
+
 @pytest.mark.parametrize("name", ["cpu", "heap", "block", "goroutine"])
 def test_every_view_reads_it_but_those_of_time(by_go, hotwick, name):
     path = by_go(name).path

@@ -117,7 +117,8 @@ TEST(Findings, AGoProfileNamesNoLockAndMayHaveTheHolder) {
   recording.Post(Kind::kLock, {.weight = 2000 * kMs, .stack = {"main.hold"}});
   EXPECT_EQ(Find(recording).at(0).claim, "Threads waited 2s in main.hold.");
   recording.processes[0].notes = {std::string(recording::kHoldersNote)};
-  EXPECT_EQ(Find(recording).at(0).claim, "Threads waited 2s for a lock that was held in main.hold.");
+  EXPECT_EQ(Find(recording).at(0).claim,
+            "Threads waited 2s for a lock that was held in main.hold.");
 }
 
 TEST(Findings, APoolIsNotStarvedByWhatAFileDoesNotSee) {

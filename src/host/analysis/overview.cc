@@ -4,6 +4,7 @@
 #include <cmath>
 #include <tuple>
 #include <utility>
+
 #include "host/recording/imported.h"
 
 namespace hotwick::analysis {

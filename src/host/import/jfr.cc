@@ -10,6 +10,7 @@
 #include <memory>
 
 #include "host/import/jfr_events.h"
+#include "host/import/jfr_first_samples.h"
 #include "host/os/file.h"
 #include "host/os/progress.h"
 
@@ -134,6 +135,9 @@ class FileReader {
   void Conclude() {
     Recording& recording = builder_.recording();
     recording::Settings& settings = recording.settings;
+    if (import_.sampling.writer != Writer::kHotwick) {
+      import_.gaps.earlier_bytes = TrimFirstAllocations(recording);
+    }
     if (!recording.allocations.empty()) {
       uint64_t bytes = 0;
       for (const recording::Allocation& sample : recording.allocations) bytes += sample.weight;

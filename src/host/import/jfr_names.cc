@@ -101,7 +101,9 @@ Names::Class& Names::FindClass(const Record& record, Key key) {
 
 const std::string& Names::ClassName(const Record& event) {
   Class& found = FindClass(event, Key::kClass);
-  if (found.name.empty() && !found.internal.empty()) {
+  // Our export has these for what is no class.
+  if (found.internal.starts_with("?[")) found.name = found.internal.substr(1);
+  if (found.name.empty() && !found.internal.empty() && found.internal != "unknown") {
     const bool array = found.internal.starts_with('[');
     found.name =
         wire::TypeName(array ? found.internal : fmt::format("L{};", WithoutHashes(found.internal)))

@@ -34,6 +34,11 @@ std::vector<std::string> DescribeGaps(const Gaps& gaps, const recording::Recordi
   if (gaps.lost_bytes != 0) {
     notes.push_back(fmt::format("JFR dropped {} bytes of events while it ran.", gaps.lost_bytes));
   }
+  if (gaps.earlier_bytes != 0) {
+    notes.push_back(fmt::format(
+        "Threads' first samples also weighed {} MB from before the recording, which are left out.",
+        (gaps.earlier_bytes + (1 << 20) - 1) >> 20));
+  }
   if (!gaps.counted.empty()) {
     notes.push_back(fmt::format("The samples count {}, not CPU time.", gaps.counted));
   }

@@ -18,9 +18,10 @@ struct Gaps {
 
   std::map<std::string, Unshown> unshown;  // By the events' type.
   uint64_t lost_bytes = 0;
-  bool jdk_samples = false;  // Whether the CPU's samples are the JDK's execution samples.
-  bool jdk_wall = false;     // Whether wall time was put together from the JDK's events.
-  bool errors = false;       // Whether exceptions were taken from the events for errors.
+  uint64_t earlier_bytes = 0;  // Allocated before the recording, though its samples weigh them.
+  bool jdk_samples = false;    // Whether the CPU's samples are the JDK's execution samples.
+  bool jdk_wall = false;       // Whether wall time was put together from the JDK's events.
+  bool errors = false;         // Whether exceptions were taken from the events for errors.
   bool exceptions = false;
   bool no_sizes = false;
   std::string counted;  // What the CPU's samples count, if that is no time.

@@ -37,13 +37,13 @@ std::string CountSamples(const CpuUse& use, uint64_t weight) {
 
 Finding DescribeHotMethod(const Facts& facts, const CpuUse& use) {
   const HotMethod& hot = use.hottest;
-  Finding finding{
-      "hot-method",
-      false,
-      use.process,
-      fmt::format("{} takes {} of {}", ShortMethod(*hot.frame), Share(hot.weight, use.total), Whole(facts)),
-      CountSamples(use, hot.weight),
-      LinkTo(Event::kCpu, hot.frame)};
+  Finding finding{"hot-method",
+                  false,
+                  use.process,
+                  fmt::format("{} takes {} of {}", ShortMethod(*hot.frame),
+                              Share(hot.weight, use.total), Whole(facts)),
+                  CountSamples(use, hot.weight),
+                  LinkTo(Event::kCpu, hot.frame)};
   if (Reaches(hot.callee_weight, hot.weight, 25)) {
     finding.claim += fmt::format(", {} of that in {}", Share(hot.callee_weight, hot.weight),
                                  ShortMethod(*hot.callee));
@@ -72,8 +72,8 @@ Finding DescribeSpread(const Facts& facts, const CpuUse& use) {
   return {"hot-path",
           false,
           use.process,
-          fmt::format("{} of {} is spread over what {} calls.",
-                      Share(use.trunk_weight, use.total), Whole(facts), ShortMethod(*use.trunk.back())),
+          fmt::format("{} of {} is spread over what {} calls.", Share(use.trunk_weight, use.total),
+                      Whole(facts), ShortMethod(*use.trunk.back())),
           fmt::format("{} go through {}; {}.", CountSamples(use, use.trunk_weight),
                       SpellPath(use.trunk), hottest),
           LinkTo(Event::kCpu, use.trunk.back())};
@@ -157,8 +157,10 @@ void FindIdleCpu(const Facts& facts, Findings& found) {
   const recording::Settings& settings = facts.recording.settings;
   const uint64_t length_ns = facts.range.length_ns();
   // Other profilers' samples may leave out native code, or some of the threads.
-  const bool sees_all_cpu = !recording::IsImported(facts.recording) && std::ranges::any_of(
-      facts.recording.processes, [](const auto& process) { return !process.trigger.empty(); });
+  const bool sees_all_cpu = !recording::IsImported(facts.recording) &&
+                            std::ranges::any_of(facts.recording.processes, [](const auto& process) {
+                              return !process.trigger.empty();
+                            });
   const bool throttled = std::ranges::count(found, "throttling", &Finding::rule) != 0;
   if (!facts.events.cpu || settings.groups.has(recording::EventGroup::kWall) ||
       settings.interval_ns == 0 || !sees_all_cpu || facts.is_partial() ||
@@ -177,13 +179,14 @@ void FindTooFewSamples(const Facts& facts, Findings& found) {
                          std::string_view option) {
     if (draws >= kEnoughSamples) return;
     found.push_back({"too-few-samples", false, 0, fmt::format("Too few samples to tell {}.", what),
-                     fmt::format("It takes {}, and this has {}. {}",
-                                 kEnoughSamples, draws, recording::HowToSampleMore(facts.recording, option)),
+                     fmt::format("It takes {}, and this has {}. {}", kEnoughSamples, draws,
+                                 recording::HowToSampleMore(facts.recording, option)),
                      LinkTo(event)});
   };
   if (facts.events.cpu) {
     const bool of_cpu = facts.recording.settings.interval_ns != 0;
-    check(Event::kCpu, CountDraws(facts.recording).first, of_cpu ? "where the CPU goes" : "what dominates", "-i");
+    check(Event::kCpu, CountDraws(facts.recording).first,
+          of_cpu ? "where the CPU goes" : "what dominates", "-i");
   } else if (facts.events.alloc && facts.memory) {
     check(Event::kAlloc, facts.memory->allocated.samples, "what allocates", "--alloc-interval");
   }

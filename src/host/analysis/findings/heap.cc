@@ -128,7 +128,9 @@ void FindGc(const Facts& facts, Findings& found) {
       finding.evidence += " " + DescribeAllocator(facts, top);
       finding.link = LinkTo(Event::kAlloc, top.site->place);
     } else if (facts.recording.settings.alloc_interval_bytes == 0) {
-      finding.evidence += recording::IsImported(facts.recording) ? " The file does not say what allocates." : " Record with -e alloc to see what allocates.";
+      finding.evidence += recording::IsImported(facts.recording)
+                              ? " The file does not say what allocates."
+                              : " Record with -e alloc to see what allocates.";
     }
     found.push_back(std::move(finding));
   }

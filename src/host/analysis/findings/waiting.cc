@@ -27,7 +27,9 @@ std::string_view VerbOf(ThreadState state) {
 // Go's profiles have no threads and no locks, and may have the holders' stacks.
 Finding DescribeDelay(const Facts& facts, const WaiterSite& site) {
   const bool holds = recording::HasImportNote(facts.recording, recording::kHoldersNote);
-  return {"lock", true, site.process,
+  return {"lock",
+          true,
+          site.process,
           fmt::format("Threads waited {} {} {}.", Time(site.wait_ns),
                       holds ? "for a lock that was held in" : "in", ShortMethod(*site.place)),
           holds ? "The profile does not say where they waited."
