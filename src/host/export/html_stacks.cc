@@ -49,7 +49,12 @@ class TreeWriter {
       pending.pop_back();
       if (stack == kNoStack) continue;
       const Links links = std::exchange(links_[stack], {});
-      pending.emplace_back(links.next_sibling, depth);
+      if (links.next_sibling != kNoStack) {
+        // It lies far away, and is due once this chain ends.
+        __builtin_prefetch(&links_[links.next_sibling]);
+        __builtin_prefetch(&recording_.stacks[links.next_sibling]);
+        pending.emplace_back(links.next_sibling, depth);
+      }
       pending.emplace_back(links.first_child, depth + 1);
       chain_.push_back(tables_.frame_of_recorded[recording_.stacks[stack].frame]);
       if (!is_sampled_[stack]) continue;

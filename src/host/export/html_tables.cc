@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <string_view>
 #include <unordered_map>
 
@@ -34,9 +35,12 @@ void AddCode(const Recording& recording, const std::vector<bool>& sampled, HtmlT
   std::unordered_map<std::string_view, uint32_t> types;  // One may be named like a function.
   std::unordered_map<std::string, uint32_t> files;
   recording::PairMap variants;
-  recording::PairMap variants_in_files;
+  recording::PairMap places;
   recording::PairMap frames;
   tables.frame_of_recorded.resize(sampled.size());
+  const auto most = static_cast<size_t>(std::count(sampled.begin(), sampled.end(), true));
+  code.reserve(most);
+  tables.methods.reserve(most);
   for (size_t index = 0; index < sampled.size(); ++index) {
     if (!sampled[index]) continue;
     const recording::Frame& frame = recording.frames[index];
@@ -62,9 +66,9 @@ void AddCode(const Recording& recording, const std::vector<bool>& sampled, HtmlT
     // A key that is new makes a new frame, so the next frame's number is free in each map.
     const uint32_t next = Size(tables.frames);
     const uint32_t form = static_cast<uint32_t>(frame.form) << 8 | frame.tier;
-    const uint32_t variant = variants.Insert(method, form, next).first;
-    const uint32_t in_file = variants_in_files.Insert(variant, file, next).first;
-    const auto [id, is_new_frame] = frames.Insert(in_file, frame.line, next);
+    const uint32_t variant = variants.Insert(file, form, next).first;
+    const uint32_t place = places.Insert(variant, frame.line, next).first;
+    const auto [id, is_new_frame] = frames.Insert(method, place, next);
     if (is_new_frame) tables.frames.push_back({method, frame.form, frame.tier, frame.line, file});
     tables.frame_of_recorded[index] = id;
   }
