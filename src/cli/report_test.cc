@@ -83,6 +83,14 @@ Lost: 0 dropped, 1 broken (10.0%: no rule), 0 unnamed
   EXPECT_TRUE(Has(FormatReport(recording, {.colour = true}), "\x1b[1m"));
 }
 
+TEST(Report, GivesTheLengthOfTheRangeThatItShows) {
+  TestRecording recording;
+  for (int second = 0; second < 5; ++second) recording.Add({"App.main"});
+  const analysis::Filter filter{.from_ns = 3'000'000'000};
+  analysis::ApplyFilter(filter, recording);
+  EXPECT_TRUE(Has(FormatReport(recording, {.filter = filter}), "20ms of CPU in 2s,"));
+}
+
 TEST(Report, SaysWhenThereIsNothingAndStillWhatWasLost) {
   const std::string summary = FormatSummary(TestRecording());
   EXPECT_TRUE(Has(summary, "No samples"));

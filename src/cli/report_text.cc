@@ -38,7 +38,7 @@ class Sections {
 
   bool has_samples() const { return overview_.total != 0; }
 
-  void Totals() {
+  void Totals(analysis::TimeRange range) {
     const recording::Settings& settings = recording_.settings;
     if (settings.interval_ns == 0) {
       return screen_.Heading(Count(overview_.total, "sample", "samples") +
@@ -50,7 +50,7 @@ class Sections {
     screen_.Heading(fmt::format(
         "{} at {}: {} of CPU{}{}{}", Count(overview_.total, "sample", "samples"),
         Time(settings.interval_ns), Time(overview_.total * settings.interval_ns),
-        During(recording_.end_ns - settings.start_ns),
+        During(range.length_ns()),
         threads == 0 && has_samples() ? "" : ", on " + Count(threads, "thread", "threads"),
         several_ ? fmt::format(" of {} processes", recording_.processes.size()) : ""));
   }
@@ -152,7 +152,7 @@ class Sections {
 
 void ShowCpu(const recording::Recording& recording, const ReportStyle& style, Screen& screen) {
   Sections sections(recording, kPathRows, screen);
-  sections.Totals();
+  sections.Totals(analysis::RangeOf(recording, style.filter));
   sections.OnlyProcess();
   if (!style.filters.empty()) screen.Paragraph("Only", style.filters);
   if (sections.has_samples()) {
@@ -170,9 +170,10 @@ void ShowCpu(const recording::Recording& recording, const ReportStyle& style, Sc
   sections.Caveats();
 }
 
-void ShowCpuBriefly(const recording::Recording& recording, Screen& screen) {
+void ShowCpuBriefly(const recording::Recording& recording, const ReportStyle& style,
+                    Screen& screen) {
   Sections sections(recording, 0, screen);
-  sections.Totals();
+  sections.Totals(analysis::RangeOf(recording, style.filter));
   sections.OnlyProcess();
   if (sections.has_samples()) sections.Methods(kSummaryMethodRows);
   ShowNotes(recording, screen);
@@ -185,7 +186,7 @@ void ShowWithHeap(const recording::Recording& recording, const ReportStyle& styl
   const analysis::Memory memory = analysis::SurveyMemory(recording, style.filter, kPlotColumns);
   if (!style.filters.empty()) screen.Paragraph("Only", style.filters);
   if (events.cpu) {
-    ShowCpuBriefly(recording, screen);
+    ShowCpuBriefly(recording, style, screen);
     screen.Gap();
   }
   const bool several = events.cpu || (events.alloc && events.live);
@@ -195,7 +196,7 @@ void ShowWithHeap(const recording::Recording& recording, const ReportStyle& styl
 
 void ShowCpuAmongOthers(const EventView& view, Screen& screen) {
   Sections sections(view.recording, 0, screen);
-  sections.Totals();
+  sections.Totals(view.range);
   if (sections.has_samples()) sections.Methods(view.Rows(3, 6, 6));
   sections.Caveats();
 }
@@ -258,7 +259,7 @@ std::string Format(const recording::Recording& recording, const ReportStyle& sty
   } else if (detail == Detail::kFull) {
     ShowCpu(recording, style, screen);
   } else {
-    ShowCpuBriefly(recording, screen);
+    ShowCpuBriefly(recording, style, screen);
   }
   screen.Squeeze();
   return screen.text();
