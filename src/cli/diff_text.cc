@@ -7,8 +7,8 @@
 #include "cli/event_view.h"
 #include "cli/json_parts.h"
 #include "cli/screen.h"
-#include "cli/short_names.h"
 #include "cli/units.h"
+#include "host/analysis/short_names.h"
 #include "host/os/text.h"
 
 namespace hotwick::cli {
@@ -67,8 +67,8 @@ void ShowMethods(std::string_view title, const Methods& methods, Screen& screen)
       fmt::format("{:<24}{:<24}{}", "Total: was, is, change", "Self: was, is, change", title));
   for (const MethodShift* method : First(methods, kRows)) {
     const std::string start = fmt::format("{}   {}   ", Cells(method->total), Cells(method->self));
-    screen.Line(start +
-                FitName({method->name, method->kind}, Screen::kColumns - os::Columns(start)));
+    screen.Line(start + analysis::FitName({method->name, method->kind},
+                                          Screen::kColumns - os::Columns(start)));
   }
   if (methods.size() > kRows)
     screen.Line(fmt::format("{:48}({} more)", "", methods.size() - kRows));

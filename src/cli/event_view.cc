@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "cli/short_names.h"
 #include "cli/units.h"
 #include "host/analysis/lines.h"
 #include "host/analysis/losses.h"
+#include "host/analysis/short_names.h"
 #include "host/os/text.h"
 #include "wire/virtual_tids.h"
 
@@ -23,7 +23,7 @@ bool IsCut(std::string_view names) {
 // Without its namespace or line.
 std::string ShortMethod(const recording::Frame& frame, size_t columns) {
   const analysis::CallTree::Method method{analysis::NameWithoutLine(frame.name), frame.kind};
-  return FitPath({&method, 1}, columns);
+  return analysis::FitPath({&method, 1}, columns);
 }
 
 std::string WithSource(const recording::Frame& frame, size_t columns, bool qualified) {
@@ -33,7 +33,7 @@ std::string WithSource(const recording::Frame& frame, size_t columns, bool quali
       qualified ? os::Columns(frame.name) : os::Columns(ShortMethod(frame, columns));
   if (frame.line != 0 && least > Left(columns, source)) source = fmt::format(":{}", frame.line);
   const size_t room = Left(columns, source);
-  return (qualified ? FitName({analysis::NameWithoutLine(frame.name), frame.kind}, room)
+  return (qualified ? analysis::FitName({analysis::NameWithoutLine(frame.name), frame.kind}, room)
                     : ShortMethod(frame, room)) +
          source;
 }
@@ -70,10 +70,10 @@ void ShowSite(const EventView& view, const std::string& start, std::string_view 
   const size_t room = Left(Screen::kColumns, start);
   if (type.empty()) return screen.Line(start + FitSite(view, site, room));
   const std::string where = " at " + FitSite(view, site, room);
-  const std::string what = FitType(type, std::max(Left(room, where), kLeastTypeColumns));
+  const std::string what = analysis::FitType(type, std::max(Left(room, where), kLeastTypeColumns));
   const std::string beside = what + " at " + FitSite(view, site, Left(room, what + " at "));
   if (!IsCut(beside)) return screen.Line(start + beside);
-  screen.Line(start + FitType(type, room));
+  screen.Line(start + analysis::FitType(type, room));
   screen.Line(std::string(os::Columns(start), ' ') + "  at " +
               FitSite(view, site, Left(room, "  at ")));
 }
@@ -92,8 +92,8 @@ void ShowPaths(const EventView& view, std::string_view title, uint64_t total,
   for (const analysis::CallPath& path : paths) {
     const std::string start =
         fmt::format("{:>6}  {}", Percent(path.total, total), std::string(path.level * 2, ' '));
-    screen.Line(start + FitPath(std::span(path.methods).subspan(path.inherited),
-                                Left(Screen::kColumns, start)));
+    screen.Line(start + analysis::FitPath(std::span(path.methods).subspan(path.inherited),
+                                          Left(Screen::kColumns, start)));
   }
 }
 

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "cli/report_parts.h"
-#include "cli/short_names.h"
 #include "cli/units.h"
 #include "host/analysis/lines.h"
 #include "host/analysis/losses.h"
+#include "host/analysis/short_names.h"
 #include "host/os/text.h"
 
 namespace hotwick::cli {
@@ -27,8 +27,8 @@ std::string FitPlace(const Site& site, size_t columns) {
   const std::string_view method = analysis::NameWithoutLine(site.place->name);
   const std::string file = os::TerminalSafe(DescribePlace(site).substr(method.size()));
   if (os::Columns(file) > columns / 2)
-    return FitName({analysis::NameWithLine(*site.place)}, columns);
-  return FitName({method}, columns - os::Columns(file)) + file;
+    return analysis::FitName({analysis::NameWithLine(*site.place)}, columns);
+  return analysis::FitName({method}, columns - os::Columns(file)) + file;
 }
 
 std::string InProcess(const HeapView& view, uint32_t process) {
@@ -43,7 +43,7 @@ void ShowPath(std::string_view start, const recording::HeapPath& path, Screen& s
       continue;
     }
     const recording::PathStep& step = path.steps[i];
-    parts.push_back(i == 0 ? " " + step.name : " → " + ShortField(step.name));
+    parts.push_back(i == 0 ? " " + step.name : " → " + analysis::ShortField(step.name));
     if (step.repeats > 1) parts.back() += fmt::format(" (×{})", FormatNumber(step.repeats));
   }
   screen.Flow(start, parts, 4);
@@ -81,10 +81,10 @@ std::string DescribeTrend(const HeapView& view, const Site& site) {
 
 void ShowSite(const HeapView& view, const Site& site, Screen& screen) {
   const bool leaks = IsLeak(site.trend);
-  std::vector<std::string> parts = {"   " + FitType(site.type, 70),
+  std::vector<std::string> parts = {"   " + analysis::FitType(site.type, 70),
                                     "   allocated at " + FitPlace(site, 80)};
   if (site.via != nullptr) {
-    parts.push_back(" through " + ShortField(analysis::NameWithoutLine(site.via->name)));
+    parts.push_back(" through " + analysis::ShortField(analysis::NameWithoutLine(site.via->name)));
   }
   parts.push_back(InProcess(view, site.process));
   screen.Flow(fmt::format("{}, {}", FormatSize(leaks ? site.leaked_bytes : site.live.bytes),
@@ -161,7 +161,7 @@ std::string FitSite(const HeapView& view, const Site& site, size_t columns) {
       view.has_several_processes() ? fmt::format(", pid {}", view.Pid(site.process)) : "";
   const size_t room = columns - std::min(columns, pid.size() + 4);
   const size_t place_columns = os::Columns(FitPlace(site, room * 2 / 3));
-  const std::string type = FitType(site.type, room - place_columns);
+  const std::string type = analysis::FitType(site.type, room - place_columns);
   return type + " at " + FitPlace(site, room - os::Columns(type)) + pid;
 }
 

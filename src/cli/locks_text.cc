@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "cli/event_view.h"
-#include "cli/short_names.h"
 #include "cli/units.h"
+#include "host/analysis/short_names.h"
 #include "host/analysis/waits.h"
 #include "host/recording/untimed.h"
 
@@ -43,7 +43,7 @@ void ShowTypes(const EventView& view, const Locks& locks, Screen& screen) {
   for (const analysis::LockType& type : First(locks.types, kTypeRows)) {
     const std::string cells =
         Cells(type, locks) + fmt::format("{:>7}  {:>5}  ", type.threads, type.locks);
-    screen.Line(cells + FitType(type.type, Screen::kColumns - cells.size()));
+    screen.Line(cells + analysis::FitType(type.type, Screen::kColumns - cells.size()));
   }
 }
 
@@ -80,11 +80,11 @@ void ShowDeadlock(const EventView& view, const analysis::Deadlock& ring, Screen&
   analysis::EventSites sites(recording);
   for (size_t index = 0; index < ring.size(); ++index) {
     const TimedEvent& wait = *ring[index];
-    screen.Flow(
-        "  " + DescribeThread(thread_of(index)),
-        {" waits for " + FitType(analysis::LockTypeOf(recording, wait), Screen::kColumns / 2),
-         ", held by " + DescribeThread(thread_of(index + 1))},
-        4);
+    screen.Flow("  " + DescribeThread(thread_of(index)),
+                {" waits for " +
+                     analysis::FitType(analysis::LockTypeOf(recording, wait), Screen::kColumns / 2),
+                 ", held by " + DescribeThread(thread_of(index + 1))},
+                4);
     ShowSite(view, "    at ", {}, sites.At(sites.IndexOf(wait), wait.stack), screen);
   }
 }

@@ -5,7 +5,7 @@
 #include "cli/leaks_text.h"
 #include "cli/memory_json.h"
 #include "cli/report_json.h"
-#include "cli/short_names.h"
+#include "host/analysis/short_names.h"
 #include "host/analysis/test_heap.h"
 #include "host/os/text.h"
 
@@ -38,13 +38,13 @@ std::string LeaksJson(const TestRecording& recording) {
 }
 
 TEST(ShortNames, FieldsAndTypesLoseOnlyTheirNamespaces) {
-  EXPECT_EQ(ShortField("java.util.HashMap$Node.value"), "HashMap$Node.value");
-  EXPECT_EQ(ShortField("System.Dictionary<int, Shop.Cart>.Entry.value"),
+  EXPECT_EQ(analysis::ShortField("java.util.HashMap$Node.value"), "HashMap$Node.value");
+  EXPECT_EQ(analysis::ShortField("System.Dictionary<int, Shop.Cart>.Entry.value"),
             "Dictionary<int, Cart>.Entry.value");
-  EXPECT_EQ(ShortField("Shop.Cart.<Load>d__3.items"), "Cart.<Load>d__3.items");
-  EXPECT_EQ(ShortField("class com.shop.Plugin"), "class com.shop.Plugin");
-  EXPECT_EQ(FitType("java.util.HashMap$Node[]", 24), "java.util.HashMap$Node[]");
-  EXPECT_EQ(FitType("java.util.HashMap$Node[]", 23), "HashMap$Node[]");
+  EXPECT_EQ(analysis::ShortField("Shop.Cart.<Load>d__3.items"), "Cart.<Load>d__3.items");
+  EXPECT_EQ(analysis::ShortField("class com.shop.Plugin"), "class com.shop.Plugin");
+  EXPECT_EQ(analysis::FitType("java.util.HashMap$Node[]", 24), "java.util.HashMap$Node[]");
+  EXPECT_EQ(analysis::FitType("java.util.HashMap$Node[]", 23), "HashMap$Node[]");
 }
 
 TEST(LeaksText, NamesTheSiteThePathAndThePause) {

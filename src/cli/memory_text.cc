@@ -7,9 +7,9 @@
 
 #include "cli/leaks_text.h"
 #include "cli/report_parts.h"
-#include "cli/short_names.h"
 #include "cli/units.h"
 #include "host/analysis/losses.h"
+#include "host/analysis/short_names.h"
 #include "host/recording/imported.h"
 #include "host/recording/untimed.h"
 
@@ -164,7 +164,7 @@ class Sections {
   }
 
   void TypeRow(const std::string& cells, std::string_view type) {
-    screen_.Line(cells + FitType(type, Screen::kColumns - cells.size()));
+    screen_.Line(cells + analysis::FitType(type, Screen::kColumns - cells.size()));
   }
 
   void History() {

@@ -13,8 +13,8 @@
 #include "cli/memory_text.h"
 #include "cli/report_parts.h"
 #include "cli/screen.h"
-#include "cli/short_names.h"
 #include "host/analysis/overview.h"
+#include "host/analysis/short_names.h"
 #include "host/recording/imported.h"
 
 namespace hotwick::cli {
@@ -79,7 +79,7 @@ class Sections {
       if (row.self == 0) break;
       const std::string start =
           fmt::format("{:>6}  {:>6}  {}", Share(row.self), Share(row.total), Pid(row.pid));
-      screen_.Line(start + FitName(row.method, Screen::kColumns - start.size()));
+      screen_.Line(start + analysis::FitName(row.method, Screen::kColumns - start.size()));
     }
   }
 
@@ -88,8 +88,8 @@ class Sections {
     for (const auto& row : overview_.paths) {
       const std::string start = fmt::format("{:>6}  {}{}", Share(row.total), Pid(row.pid),
                                             std::string(row.level * 2, ' '));
-      screen_.Line(start + FitPath(std::span(row.methods).subspan(row.inherited),
-                                   Screen::kColumns - start.size()));
+      screen_.Line(start + analysis::FitPath(std::span(row.methods).subspan(row.inherited),
+                                             Screen::kColumns - start.size()));
     }
   }
 

@@ -7,9 +7,9 @@
 #include "cli/event_json.h"
 #include "cli/event_view.h"
 #include "cli/json_parts.h"
-#include "cli/short_names.h"
 #include "cli/units.h"
 #include "host/analysis/places.h"
+#include "host/analysis/short_names.h"
 #include "host/analysis/snapshot.h"
 #include "host/analysis/tally.h"
 #include "host/analysis/waits.h"
@@ -85,13 +85,13 @@ void ShowNames(const Recording& recording, const ThreadGroup& group, bool full, 
 
 void ShowLocksOf(const Recording& recording, const ThreadGroup& group, Screen& screen) {
   for (const analysis::WantedLock& lock : group.holds) {
-    screen.Line(fmt::format("  holds {}, which {} for", FitType(lock.type, kTypeColumns),
+    screen.Line(fmt::format("  holds {}, which {} for", analysis::FitType(lock.type, kTypeColumns),
                             Many(lock.waiters, "thread waits", "threads wait")));
   }
   if (group.wait == nullptr) return;
   screen.Line(fmt::format(
       "  {} for {}{}", group.count == 1 ? "waits" : "wait",
-      FitType(analysis::LockTypeOf(recording, *group.wait), kTypeColumns),
+      analysis::FitType(analysis::LockTypeOf(recording, *group.wait), kTypeColumns),
       group.holder ? ", held by " + DescribeThread(recording.threads[*group.holder]) : ""));
 }
 

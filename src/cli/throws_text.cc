@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "cli/event_view.h"
-#include "cli/short_names.h"
 #include "cli/units.h"
+#include "host/analysis/short_names.h"
 #include "host/analysis/throws.h"
 #include "host/os/text.h"
 
@@ -35,7 +35,8 @@ void ShowDetails(const EventView& view, const analysis::ThrowSite& site, bool fi
   if (!site.catchers.empty() && view.full()) {
     const std::string others = Others(site.catchers);
     screen.Line(fmt::format("{}caught in {}{}", indent,
-                            FitName({site.catchers[0].name}, kRoom - others.size()), others));
+                            analysis::FitName({site.catchers[0].name}, kRoom - others.size()),
+                            others));
   }
 }
 
@@ -44,7 +45,7 @@ void ShowTypes(const EventView& view, const analysis::Throws& throws, Screen& sc
   ShowTable(view, " Share       Count  Types", screen);
   for (const Counted& type : First(throws.types, kTypeRows)) {
     const std::string cells = Cells(type.count, throws);
-    screen.Line(cells + FitType(type.name, Screen::kColumns - cells.size()));
+    screen.Line(cells + analysis::FitType(type.name, Screen::kColumns - cells.size()));
   }
 }
 

@@ -10,8 +10,8 @@
 
 #include "base/clock.h"
 #include "cli/report_parts.h"
-#include "cli/short_names.h"
 #include "cli/units.h"
+#include "host/analysis/short_names.h"
 #include "host/os/text.h"
 #include "host/probe/json.h"
 
@@ -115,7 +115,7 @@ std::string HitText::Spell(const probe::Value& value) const {
 
 std::string HitText::Headline(const Hit& hit) const {
   if (hit.kind == HitKind::kLine) return probe::FillTemplate(request_.text, hit);
-  const std::string name = ShortField(hit.site->name);
+  const std::string name = analysis::ShortField(hit.site->name);
   const bool has_second = hit.values.size() > 1;
   if (hit.kind == HitKind::kRead) return fmt::format("{} is read: {}", name, Spell(hit.values[0]));
   if (hit.kind == HitKind::kWrite) {

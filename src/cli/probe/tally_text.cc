@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "cli/report_parts.h"
-#include "cli/short_names.h"
 #include "cli/units.h"
+#include "host/analysis/short_names.h"
 #include "host/probe/json.h"
 
 namespace hotwick::cli {
@@ -49,7 +49,7 @@ void ShowHistogram(const Site& site, Screen& screen) {
   uint64_t most = 1;
   for (const auto& [bound, count] : bars) most = std::max(most, count);
   screen.Gap();
-  screen.Heading(FitMember(site.name, Screen::kColumns));
+  screen.Heading(analysis::FitMember(site.name, Screen::kColumns));
   for (const auto& [bound, count] : bars) {
     const auto blocks =
         static_cast<int>(static_cast<double>(count) / static_cast<double>(most) * kColumns);
@@ -65,7 +65,7 @@ void ShowTimedRows(std::span<const ProbeSummary> rows, Screen& screen) {
   for (const ProbeSummary& row : rows) {
     screen.Line(fmt::format(kRow, FormatNumber(row.calls), FormatNumber(row.errors),
                             FormatNs(row.p50_ns), FormatNs(row.p99_ns), FormatNs(row.max_ns),
-                            FormatNs(row.total_ns), FitMember(row.method, kNameColumns)));
+                            FormatNs(row.total_ns), analysis::FitMember(row.method, kNameColumns)));
   }
 }
 
@@ -80,7 +80,7 @@ void ShowCountedRows(std::span<const ProbeSummary> rows, Screen& screen) {
                              probe == "inject" ? "faults" : "hits", of_field ? "field" : "method"));
   for (const ProbeSummary& row : rows) {
     screen.Line(fmt::format(kRow, FormatNumber(row.calls), FormatNumber(row.hits),
-                            FitMember(row.method, Screen::kColumns - 29)));
+                            analysis::FitMember(row.method, Screen::kColumns - 29)));
   }
 }
 
