@@ -110,4 +110,8 @@ export function usualPeak(amounts: Float64Array): number {
   return sorted[Math.ceil(0.99 * sorted.length) - 1] ?? 0;
 }
 
-export const highest = (amounts: Float64Array) => amounts.reduce((a, b) => Math.max(a, b), 0);
+/** The top of a plot. A spike is cut there, as the time that is accounted when a recording stops. */
+export function ceilingOf(amounts: Float64Array): number {
+  const highest = amounts.reduce((a, b) => Math.max(a, b), 0);
+  return Math.min(highest, 2 * usualPeak(amounts));
+}

@@ -6,7 +6,7 @@ import { formatTime } from "../text/format";
 import type { Timeline } from "../timeline/payload";
 import { lengthOf, type Range, ticksOf } from "../timeline/range";
 import { usePalette } from "../ui/hooks";
-import { type Activity, highest, spread, usualPeak } from "./activity";
+import { type Activity, ceilingOf, spread, usualPeak } from "./activity";
 import { Brush } from "./brush";
 import { type Grid, gridOf, rangeOf, type Steps, stepsOf } from "./grid";
 
@@ -82,9 +82,10 @@ export function Strip(props: Props) {
   const { count } = steps;
   const amounts = useAmounts(props, steps);
   const bars = useMemo(() => {
-    const most = highest(amounts) || 1;
+    const most = ceilingOf(amounts) || 1;
     // What is there never looks like nothing.
-    const topOf = (amount: number) => (amount > 0 ? 0.95 - (0.9 * amount) / most : 1).toFixed(3);
+    const topOf = (amount: number) =>
+      (amount > 0 ? 0.95 - 0.9 * Math.min(1, amount / most) : 1).toFixed(3);
     return `M0 1${Array.from(amounts, (amount) => `V${topOf(amount)}h1`).join("")}V1z`;
   }, [amounts]);
   const stride = Math.ceil(count / KEY_STEPS);

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { narrowToRange } from "../../src/profile/narrow";
 import type { EventData, Payload } from "../../src/profile/payload";
 import { decodeProfile } from "../../src/profile/profile";
-import { activityOf, spread } from "../../src/selection/activity";
+import { activityOf, ceilingOf, spread } from "../../src/selection/activity";
 import { gridOf } from "../../src/selection/grid";
 import type { Timeline } from "../../src/timeline/payload";
 import { toBase64 } from "./samples";
@@ -42,4 +42,11 @@ test("the heat map covers any recording in whole cells, none shorter than the in
       assert.equal(rows * columns * stepNs, end - start);
     }
   }
+});
+
+test("one spike does not flatten the strip", () => {
+  const amounts = new Float64Array(300).fill(4);
+  assert.equal(ceilingOf(amounts), 4);
+  amounts[299] = 30;
+  assert.equal(ceilingOf(amounts), 8);
 });
