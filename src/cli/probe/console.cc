@@ -65,7 +65,8 @@ void ProbeConsole::OnHit(const probe::Hit& hit) {
 void ProbeConsole::OnProgress(const probe::Progress& progress) {
   Told& told = told_[progress.pid];
   TellNews(progress, told);
-  wants_end_ |= progress.limit_reached || progress.cost != 0;
+  // Hits can reach the limit before the agent has said that the probe is in place.
+  wants_end_ |= (progress.limit_reached && progress.armed) || progress.cost != 0;
   const uint64_t now_ns = base::MonotonicNs();
   if (told.armed && !wants_end_ && (live_ || style_.interval)) {
     const uint64_t period_ns = live_ ? kLivePeriodNs : style_.interval->count();

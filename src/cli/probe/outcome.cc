@@ -44,7 +44,9 @@ std::vector<std::string> DescribeLosses(const probe::Progress& progress) {
 }
 
 void ProbeOutcome::Add(const probe::Progress& progress) {
-  armed_ |= progress.armed;
+  // A short program can end before the agent has said so, but a call shows that it was in place.
+  const auto was_called = [](const probe::Site& site) { return site.calls() != 0; };
+  armed_ |= progress.armed || std::ranges::any_of(progress.sites, was_called);
   has_sites_ |= !progress.sites.empty();
   has_refusals_ |= !progress.refusals.empty();
   waiting_ |= progress.waiting;
