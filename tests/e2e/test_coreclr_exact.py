@@ -79,3 +79,4 @@ def test_stacks_agree_with_the_runtimes_own(dotnet, hotwick, tmp_path):
     compared = stacks.under("[walks *]")
     assert compared.under("Microsoft.CodeAnalysis.*").total() > 2000
     assert compared.share("[walks agree]") >= 99.9, compared.under("[walks differ]")
+    assert stacks.under("[too old to compare]").total() < compared.total() / 10

@@ -73,6 +73,8 @@ class CodeMap {
   std::optional<Site> Recall(unwind::ProgramCounter pc, Witness witness);
   // None for an address in no method, or one that may not be asked about.
   std::optional<Site> Learn(unwind::ProgramCounter pc, Witness witness);
+  // Whether any address in a sample of that time may still be asked about.
+  bool IsFresh(uint64_t sample_time_ns) const { return gate_.IsFresh(sample_time_ns); }
   // The frames that were inlined at the site that was found last, the innermost first.
   std::span<const wire::FrameId> InlinedAt(const Site& site) const {
     return (site.lasting ? lasting_ : passing_)

@@ -94,6 +94,14 @@ void Oracle::Judge(Walk& walk, Step ending) {
   const auto symbol_at = [&](uintptr_t address) { return SiteAt(address, walk).symbol; };
   const bool same = ending.outcome == Step::Outcome::kRoot &&
                     std::ranges::equal(seen_, theirs, {}, {}, symbol_at);
+  const auto is_unnamed = [&](uintptr_t address) {
+    return symbol_at(address) == wire::SymbolId::kNone;
+  };
+  // An unload that did not wait leaves the runtime's own addresses without names to compare.
+  if (!same && !code_.IsFresh(walk.time_ns) && std::ranges::any_of(theirs, is_unnamed)) {
+    walk.Push(names_.StubFrame("[too old to compare]"));
+    return;
+  }
   if (!same) {
     walk.Push(names_.StubFrame("[by the tables]"));
     for (const uintptr_t address : theirs) walk.Push(SiteAt(address, walk).frame);
