@@ -54,6 +54,10 @@ enum class EventKind : uint8_t {
   kExhausted = 24,
   kHit = 25,
   kSummary = 26,
+  kCrash = 27,
+  kThreadAtCrash = 28,
+  kOutOfMemory = 29,
+  kSave = 30,
 };
 
 inline constexpr size_t kEventTexts = 3;
@@ -111,6 +115,14 @@ inline constexpr auto kEventShapes = std::to_array<EventShape>({
     // Of a probe. "details" is a JSON object, with the members that the probe's --json prints.
     {"hit", EventGroup::kRuntime, {"method", "details"}, {}},
     {"summary", EventGroup::kRuntime, {"method", "details"}, {"calls", "errors"}},
+    // The rest are recorded whatever -e says. "details" is a JSON object here too.
+    // How a process died: the name is the cause, and the stack is the dying thread's.
+    {"crash", EventGroup::kRuntime, {"name", "message", "details"}, {"signal", "exit_code"}},
+    {"thread_at_crash", EventGroup::kRuntime, {"state", "system_call"}, {}},
+    // The name is the resource, and the stack is the one that failed to get it.
+    {"out_of_memory", EventGroup::kRuntime, {"name", "message", "details"}, {}},
+    // The flight recorder wrote this file: the name is the rule, and the message what met it.
+    {"save", EventGroup::kRuntime, {"name", "message"}, {}},
 });
 inline constexpr size_t kEventKinds = kEventShapes.size();
 

@@ -44,6 +44,8 @@ enum class MessageType : uint32_t {
   kProbePlan = 10,
   kQuestion = 11,
   kAnswer = 12,
+  kDying = 13,
+  kSaveRequest = 14,
 };
 
 // NUL-padded, and not terminated when full.
@@ -64,6 +66,10 @@ inline constexpr uint64_t kKnowsHeap = 1;
 inline constexpr uint64_t kKnowsEvents = 2;
 // And ProbePlan.
 inline constexpr uint64_t kKnowsProbes = 4;
+// And kWatchDeath, kHearDumpRequests and kMapCode, in this order.
+inline constexpr uint64_t kKnowsDeath = 8;
+inline constexpr uint64_t kKnowsDumpRequests = 16;
+inline constexpr uint64_t kKnowsCode = 32;
 
 struct Hello {
   MessageType type = MessageType::kHello;
@@ -85,6 +91,13 @@ inline constexpr uint64_t kWillWalkHeap = 8;
 inline constexpr uint64_t kLenient = 16;
 // A ProbePlan comes next.
 inline constexpr uint64_t kProbing = 32;
+// Report a crash, and running out of memory.
+inline constexpr uint64_t kWatchDeath = 64;
+// Pass on the runtime's requests for a dump.
+inline constexpr uint64_t kHearDumpRequests = 128;
+// Report all generated code; and with its lines.
+inline constexpr uint64_t kMapCode = 256;
+inline constexpr uint64_t kMapLines = 512;
 
 struct Start {
   MessageType type = MessageType::kStart;

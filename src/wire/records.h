@@ -33,6 +33,11 @@ enum class RecordType : uint16_t {
   kTally = 20,
   kHit = 21,
   kSteps = 22,
+  kCrash = 23,
+  kLabelSet = 24,
+  kLabelled = 25,
+  kCodeLoad = 26,
+  kCodeUnload = 27,
 };
 
 // Each kind of id counts up from 1 in a session, and is defined before it is used.

@@ -21,6 +21,8 @@ struct Filter {
   std::vector<std::string> exclude;  // No frame matches any of these.
   // The globs choose waiters, and the holders of their locks stay wherever they were.
   bool follow_holders = false;
+  // Each is KEY=GLOB. For every key that is named, the label's value matches one of its globs.
+  std::vector<std::string> labels;
 
   bool operator==(const Filter&) const = default;
 };

@@ -12,7 +12,9 @@
 
 namespace hotwick::recorder {
 
+class CodeSink;
 class Follower;
+struct KeepPlan;
 struct ProbeJob;
 
 enum class TriggerChoice : uint8_t { kAuto, kPerf, kTimer };
@@ -43,6 +45,8 @@ struct Settings {
   bool recompile = false;
   std::shared_ptr<const ProbeJob> probe;  // Null unless a probe is to be set.
   Follower* follower = nullptr;           // Null unless the recording is watched live.
+  std::shared_ptr<const KeepPlan> keep;   // Null unless only the recent past is kept.
+  CodeSink* code = nullptr;               // Null unless generated code is mapped.
   std::string only;  // A glob: record only the processes whose command matches.
 
   // Where a running thread is, and what a lock's running holder does, come from CPU samples.

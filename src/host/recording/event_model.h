@@ -27,6 +27,7 @@ struct TimedEvent {
   uint32_t stack = kNoStack;                        // Its index.
   std::array<uint32_t, wire::kEventTexts> texts{};  // Their indexes; 0 is the empty text.
   wire::EventNumbers numbers = wire::kNoNumbers;
+  uint32_t labels = 0;  // Its index; 0 is the empty set.
 
   bool operator==(const TimedEvent&) const = default;
 };

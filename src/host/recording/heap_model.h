@@ -32,6 +32,8 @@ struct Allocation {
   uint32_t survived = 0;   // It has survived at least this many collections.
   uint64_t end_ns = 0;     // When it was found freed, or was thinned.
 
+  uint32_t labels = 0;  // The index of its thread's, when it was allocated.
+
   bool operator==(const Allocation&) const = default;
 };
 

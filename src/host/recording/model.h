@@ -99,11 +99,17 @@ struct Thread {
   bool operator==(const Thread&) const = default;
 };
 
+// What the program had said about a thread's work, by key. Spans are under these two keys.
+using LabelSet = std::map<std::string, std::string>;
+inline constexpr std::string_view kTraceIdLabel = "trace_id";
+inline constexpr std::string_view kSpanIdLabel = "span_id";
+
 struct CpuSample {
   uint64_t time_ns = 0;  // Unix.
   uint32_t thread = 0;   // Its index.
   uint32_t stack = 0;    // Its index.
   uint64_t weight = 1;   // How many intervals it stands for.
+  uint32_t labels = 0;   // Its index; 0 is the empty set.
 
   bool operator==(const CpuSample&) const = default;
 };

@@ -39,8 +39,9 @@ struct Recording {
   std::vector<Sweep> sweeps;
   std::vector<Collection> collections;
   std::vector<HeapWalk> heap_walks;
-  std::vector<TimedEvent> events;      // In time order. No weight is 0.
-  std::vector<std::string> texts{""};  // Of the events. No two are equal.
+  std::vector<TimedEvent> events;                // In time order. No weight is 0.
+  std::vector<std::string> texts{""};            // Of the events. No two are equal.
+  std::vector<LabelSet> label_sets{LabelSet{}};  // No two are equal.
   Integrity integrity = Integrity::kComplete;
   std::string problem;  // Unless it is complete, a clause such as "a.wick is damaged at byte 96".
 };

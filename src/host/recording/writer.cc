@@ -262,7 +262,7 @@ const Thread& Writer::ThreadOf(uint32_t index) const { return state_->threads.at
 FrameKind Writer::KindOf(uint32_t frame) const { return state_->frames.at(frame).kind; }
 
 void Writer::AddCpuSample(uint64_t time_ns, uint32_t thread, std::span<const uint32_t> frames,
-                          uint32_t weight) {
+                          uint32_t weight, uint32_t /*labels*/) {
   if (weight == 0) return;
   state_->segment.samples.Add(time_ns, thread, state_->StackNumber(thread, frames), weight);
   state_->WriteIfFull(time_ns);

@@ -40,9 +40,12 @@ class Writer {
   // The index of that frame WithoutPlace.
   uint32_t WholeMethodOf(uint32_t frame);
 
+  // Equal sets get one index, and the empty set has 0.
+  uint32_t AddLabelSet(const LabelSet& labels);
+
   // `frames` are indexes, root first.
   void AddCpuSample(uint64_t time_ns, uint32_t thread, std::span<const uint32_t> frames,
-                    uint32_t weight);
+                    uint32_t weight, uint32_t labels = 0);
 
   // `frames` take the place of its `stack`. What the reader fills in is ignored.
   void AddAllocation(Allocation allocation, std::span<const uint32_t> frames);
