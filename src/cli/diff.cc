@@ -52,6 +52,9 @@ class DiffCommand final : public Command {
     if (events == std::vector{Event::kRuntime}) {
       return Fail("diff compares stacks, and the runtime's timeline has none");
     }
+    if (events == std::vector{Event::kCrash}) {
+      return Fail("diff compares samples, and a crash is none: see each with `report -e crash`");
+    }
     if (!page_.empty() && !page_.ends_with(".html") && !page_.ends_with(".htm")) {
       return Fail("--output takes NAME.html; for other programs, use --json");
     }

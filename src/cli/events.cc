@@ -20,7 +20,7 @@ Result<Events> ParseEvents(const std::string& list) {
     } else {
       return Fail(
           "unknown event '{}': use -e cpu, wall, alloc, live, locks, lock-holders, exceptions, "
-          "runtime or all",
+          "runtime, crash or all",
           name);
     }
   }

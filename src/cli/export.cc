@@ -149,6 +149,9 @@ class ExportCommand final : public Command {
     }
     if (std::ranges::count(events, Event::kRuntime) != 0 && holds_only_stacks())
       return RefuseRuntime();
+    if (std::ranges::count(events, Event::kCrash) != 0 && holds_only_stacks()) {
+      return Fail("{} holds samples, and a crash is none: use -f jsonl or -f html", format_->name);
+    }
     if (json_ && to_stdout()) return Fail("--json needs -o OUT; for events as JSON, use -f jsonl");
     if (IsSameFile(selection_.path(), to_stdout() ? "/dev/stdout" : path_)) {
       return Fail("the output is the recording {} itself: choose another -o", selection_.path());
@@ -158,7 +161,8 @@ class ExportCommand final : public Command {
 
   // The one that a format with only one shows.
   Event MainEvent(const recording::Recording& recording) const {
-    const std::vector<Event> named = selection_.Events();
+    std::vector<Event> named = selection_.Events();
+    if (named.size() > 1) std::erase(named, Event::kCrash);
     if (named.empty()) return analysis::DefaultEvent(recording.settings);
     return named.front() == Event::kCpu ? Event::kCpu : named.back();
   }

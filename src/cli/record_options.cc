@@ -158,10 +158,12 @@ Result<recorder::Settings> RecordOptions::Settings(std::optional<Event> extra) c
   if (std::ranges::count(events->named, Event::kProbe) != 0) {
     return Fail("a probe is set by `hotwick trace`, `log`, `watch`, `step` or `inject`, with -o");
   }
+  // Crashes are always recorded, and samples tell what led to one.
+  const bool only_crash = events->named == std::vector{Event::kCrash};
   const auto heap = heap_.Settings(*events);
   if (!heap) return heap.error();
   recorder::Settings settings{.tool_version = HOTWICK_VERSION,
-                              .cpu = events->has(Event::kCpu),
+                              .cpu = events->has(Event::kCpu) || only_crash,
                               .heap = *heap,
                               .groups = GroupsOf(*events),
                               .lenient = events->all,

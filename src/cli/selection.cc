@@ -22,7 +22,7 @@ Status CheckRecorded(const std::vector<Event>& wanted, const std::string& path,
   std::string names;
   for (const Event event : recorded) names.append(names.empty() ? "" : ",").append(NameOf(event));
   for (const Event event : wanted) {
-    if (std::ranges::count(recorded, event) != 0) continue;
+    if (std::ranges::count(recorded, event) != 0 || event == Event::kCrash) continue;
     if (event == Event::kProbe)
       return Fail("{} is not a probe's recording: it has {}", path, names);
     if (recording::IsImported(recording)) {
@@ -64,7 +64,7 @@ Selection Selection::Of(const std::string& path) const {
 void Selection::DeclareFilters(Options& options) {
   options.AddText("-e,--event", event_, "EVENTS",
                   "A comma list of cpu, wall, alloc, live, locks, lock-holders, exceptions, "
-                  "runtime and probe");
+                  "runtime, probe and crash");
   options.AddDuration("--from", from_, "Skip samples before this offset from the start");
   options.AddDuration("--to", to_, "Skip samples from this offset on");
   options.AddNumber("--pid", pid_, 1, INT32_MAX, "Keep only this process");

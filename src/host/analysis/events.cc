@@ -4,6 +4,7 @@
 #include <array>
 
 #include "host/analysis/live.h"
+#include "host/recording/crash_events.h"
 #include "host/recording/probe_events.h"
 
 namespace hotwick::analysis {
@@ -12,8 +13,9 @@ namespace {
 using recording::EventGroup;
 using recording::EventKind;
 
-constexpr auto kNames = std::to_array<std::string_view>(
-    {"cpu", "alloc", "live", "wall", "locks", "lock-holders", "exceptions", "runtime", "probe"});
+constexpr auto kNames =
+    std::to_array<std::string_view>({"cpu", "alloc", "live", "wall", "locks", "lock-holders",
+                                     "exceptions", "runtime", "probe", "crash"});
 
 }  // namespace
 
@@ -30,12 +32,13 @@ Event EventOf(EventKind kind) {
   if (kind == EventKind::kLock) return Event::kLocks;
   if (kind == EventKind::kLockHolder) return Event::kLockHolders;
   if (recording::IsOfProbe(kind)) return Event::kProbe;
+  if (recording::IsOfCrash(kind)) return Event::kCrash;
   return kind == EventKind::kException ? Event::kExceptions : Event::kRuntime;
 }
 
 bool EventSet::has(Event event) const {
-  return std::array{cpu, alloc, live, wall, locks, lock_holders, exceptions, runtime, probe}.at(
-      static_cast<size_t>(event));
+  return std::array{cpu, alloc, live, wall, locks, lock_holders, exceptions, runtime, probe, crash}
+      .at(static_cast<size_t>(event));
 }
 
 std::vector<Event> RecordedEvents(const recording::Settings& settings) {
@@ -64,7 +67,8 @@ EventSet ChooseEvents(const recording::Settings& settings, const std::vector<Eve
           has(Event::kLockHolders),
           has(Event::kExceptions),
           has(Event::kRuntime),
-          has(Event::kProbe)};
+          has(Event::kProbe),
+          has(Event::kCrash) || wanted.empty()};
 }
 
 Event DefaultEvent(const recording::Settings& settings) {

@@ -21,7 +21,8 @@ enum class Event : uint8_t {
   kLockHolders,
   kExceptions,
   kRuntime,
-  kProbe
+  kProbe,
+  kCrash  // With running out of memory, and saves. Any recording may have these.
 };
 
 // As -e spells it.
@@ -39,7 +40,7 @@ inline bool IsSample(const recording::TimedEvent& event) {
          (event.kind == recording::EventKind::kHit && event.stack != recording::kNoStack);
 }
 
-// In the order of the enum.
+// In the order of the enum, and without kCrash.
 std::vector<Event> RecordedEvents(const recording::Settings& settings);
 
 // Which events a view of several shows.
@@ -53,13 +54,14 @@ struct EventSet {
   bool exceptions = false;
   bool runtime = false;
   bool probe = false;
+  bool crash = false;
 
   bool has(Event event) const;
   bool heap() const { return alloc || live; }
   bool timed() const { return wall || locks || lock_holders || exceptions || runtime || probe; }
 };
 
-// All that were recorded, if none is wanted.
+// All that were recorded, and kCrash, if none is wanted.
 EventSet ChooseEvents(const recording::Settings& settings, const std::vector<Event>& wanted);
 
 // For a view of one event, when none is asked for: the CPU, or else live objects, or else the

@@ -86,7 +86,8 @@ void CutEvents(const Filter& filter, recording::Recording& recording) {
 }
 
 bool ConcernsProcess(EventKind kind) {
-  return kind >= EventKind::kLost && kind <= EventKind::kVmDeath;
+  return (kind >= EventKind::kLost && kind <= EventKind::kVmDeath) || kind == EventKind::kCrash ||
+         kind == EventKind::kSave;
 }
 
 void KeepHoldersOfWaits(recording::Recording& recording) {

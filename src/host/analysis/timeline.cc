@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "host/recording/crash_events.h"
+
 namespace hotwick::analysis {
 namespace {
 
@@ -144,7 +146,10 @@ const Counter* Timeline::FindCounter(std::string_view name) const {
 std::vector<Timeline> SurveyTimelines(const recording::Recording& recording) {
   std::map<uint32_t, Survey> surveys;
   for (const TimedEvent& event : recording.events) {
-    if (wire::ShapeOf(event.kind).group != recording::EventGroup::kRuntime) continue;
+    if (wire::ShapeOf(event.kind).group != recording::EventGroup::kRuntime ||
+        recording::IsOfCrash(event.kind)) {
+      continue;
+    }
     surveys[recording.threads[event.thread].process].Add(event, recording.texts);
   }
   std::vector<Timeline> timelines;

@@ -88,7 +88,8 @@ class FlameChart {
 }  // namespace
 
 bool IsOfTimeline(Event event) {
-  return event == Event::kLocks || event == Event::kExceptions || event == Event::kRuntime;
+  return event == Event::kLocks || event == Event::kExceptions || event == Event::kRuntime ||
+         event == Event::kCrash;
 }
 
 Result<TraceContent> ChooseTraceContent(const recording::Recording& recording,
@@ -112,6 +113,7 @@ Result<TraceContent> ChooseTraceContent(const recording::Recording& recording,
   if (content.chart) std::erase(singly, *content.chart);
   if (!content.chart && singly.empty()) return no_times;
   if (!singly.empty()) content.timeline = analysis::ChooseEvents(recording.settings, singly);
+  content.timeline.crash |= wanted.empty();
   return content;
 }
 

@@ -12,6 +12,7 @@
 
 #include "host/analysis/event_sites.h"
 #include "host/analysis/timeline.h"
+#include "host/recording/crash_events.h"
 
 namespace hotwick::exports {
 namespace {
@@ -45,6 +46,9 @@ std::optional<Style> StyleOf(EventKind kind) {
     case EventKind::kVmDeath:
     case EventKind::kExhausted:
     case EventKind::kLost:
+    case EventKind::kCrash:
+    case EventKind::kOutOfMemory:
+    case EventKind::kSave:
       return Style{.row = "Runtime"};
     default:
       return std::nullopt;
@@ -110,7 +114,8 @@ class Painter {
     return row;
   }
 
-  // The fields of jsonl, and "detail", the only one that the Firefox Profiler shows.
+  // The fields of jsonl but for details, and "detail", the only one that the Firefox Profiler
+  // shows.
   std::string Arguments(const TimedEvent& event, const Style& style) {
     const wire::EventShape& shape = wire::ShapeOf(event.kind);
     std::string members = fmt::format(R"("weight":{})", event.weight);
@@ -119,6 +124,7 @@ class Painter {
         members += fmt::format(R"(,"{}":{})", key, os::JsonString(text));
     };
     for (size_t slot = 0; slot < shape.texts.size(); ++slot) {
+      if (recording::IsDetails(event.kind, slot)) continue;
       add(shape.texts[slot], recording_.texts[event.texts[slot]]);
     }
     for (size_t slot = 0; slot < shape.numbers.size(); ++slot) {

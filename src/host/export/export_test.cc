@@ -143,6 +143,26 @@ TEST_F(Export, SqliteHasATableForEveryKind) {
   EXPECT_EQ(Ask("SELECT sum(repeated) FROM hit JOIN stack_frames USING (stack_id)"), "1");
 }
 
+TEST_F(Export, JsonlFlattensACrashWhateverWasRecorded) {
+  analysis::TestEvents recording;
+  recording.settings.groups = {};
+  recording.Post(EventKind::kCrash, {.stack = {"A.a", "strlen"},
+                                     .texts = {"SIGSEGV", "", R"({"address":"0x8"})"},
+                                     .numbers = {11, wire::kNotKnown}});
+  recording.Post(EventKind::kOutOfMemory, {.texts = {"heap", "", "{damaged"}});
+  const auto lines = [&](const std::vector<Event>& wanted) {
+    Result<Output> output = Output::Open(Path());
+    WriteJsonl(recording, *output, wanted);
+    EXPECT_TRUE(output->Finish());
+    return *os::ReadFile(Path());
+  };
+  EXPECT_NE(lines({}).find(R"("name":"SIGSEGV","address":"0x8","signal":11,"stack":["A.a",)"),
+            std::string::npos);
+  EXPECT_NE(lines({}).find(R"("name":"heap","details":"{damaged")"), std::string::npos);
+  EXPECT_EQ(lines({Event::kCrash}), lines({}));
+  EXPECT_EQ(lines({Event::kRuntime}), "");
+}
+
 TEST_F(Export, ATraceGivesARowToEachSliceThatOverlaps) {
   analysis::TestEvents recording;
   recording.Collect(0, 100, "first");

@@ -121,7 +121,9 @@ std::string FindingsJson(const Recording& recording, const analysis::Filter& app
 
 // In the order of the enum. The table of locks leads to their holders, so those come with it.
 std::vector<Event> ListEvents(const recording::Settings& settings, std::vector<Event> wanted) {
-  if (wanted.empty()) wanted = analysis::RecordedEvents(settings);
+  // What led to a crash is in the other events.
+  if (wanted.empty() || wanted == std::vector{Event::kCrash})
+    wanted = analysis::RecordedEvents(settings);
   std::set<Event> events(wanted.begin(), wanted.end());
   if (events.contains(Event::kLocks)) events.insert(Event::kLockHolders);
   if (events.empty()) return {Event::kCpu};
@@ -134,7 +136,8 @@ void WriteHtmlPayload(const Recording& recording, const HtmlOptions& options,
                       const html::Sink& sink) {
   const analysis::Filter& applied = options.applied;
   std::vector<Event> events = ListEvents(recording.settings, options.events);
-  const analysis::EventSet shown = analysis::ChooseEvents(recording.settings, events);
+  analysis::EventSet shown = analysis::ChooseEvents(recording.settings, events);
+  shown.crash |= analysis::ChooseEvents(recording.settings, options.events).crash;
   const analysis::TimeRange range = analysis::RangeOf(recording, applied);
   const bool has_times = recording::HasTimes(recording) && range.length_ns() > 0;
   const auto add = [&](std::string_view name, const std::string& json) {
@@ -161,6 +164,7 @@ void WriteHtmlPayload(const Recording& recording, const HtmlOptions& options,
   add("timeline",
       has_times ? MakeHtmlTimeline(recording, range, shown, tags.events, timelines) : "null");
   std::erase(events, Event::kRuntime);
+  std::erase(events, Event::kCrash);
   HtmlSources sources(options.sources);
   sink(R"("events":[)");
   for (const Event event : events) {

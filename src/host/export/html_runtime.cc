@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "host/export/html_json.h"
+#include "host/recording/crash_events.h"
 
 namespace hotwick::exports {
 namespace {
@@ -23,7 +24,7 @@ constexpr size_t kMostGroups = 100;
 
 bool IsListed(EventKind kind) {
   return wire::ShapeOf(kind).group == recording::EventGroup::kRuntime &&
-         kind != EventKind::kCounter && kind != EventKind::kLost;
+         kind != EventKind::kCounter && kind != EventKind::kLost && !recording::IsOfCrash(kind);
 }
 
 // The members of a `SpanGroup`.

@@ -246,8 +246,9 @@ std::vector<std::vector<const Event*>> ByProcess(const Recording& recording,
 Status CheckJfrEvents(const std::vector<analysis::Event>& wanted) {
   using enum analysis::Event;
   for (const analysis::Event event : wanted) {
-    if (event != kLive && event != kLockHolders && event != kProbe) continue;
-    return Fail("JFR has no type for {} events: use -f pprof or -f collapsed", NameOf(event));
+    if (event != kLive && event != kLockHolders && event != kProbe && event != kCrash) continue;
+    return Fail("JFR has no type for {} events: use {}", NameOf(event),
+                event == kCrash ? "-f jsonl or -f html" : "-f pprof or -f collapsed");
   }
   return {};
 }

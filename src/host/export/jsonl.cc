@@ -8,7 +8,7 @@
 #include "host/analysis/probes.h"
 #include "host/export/spellings.h"
 #include "host/os/text.h"
-#include "host/recording/probe_events.h"
+#include "host/recording/crash_events.h"
 
 namespace hotwick::exports {
 namespace {
@@ -94,7 +94,7 @@ class LineWriter {
     for (size_t slot = 0; slot < shape.texts.size(); ++slot) {
       if (shape.texts[slot].empty() || event.texts[slot] == 0) continue;
       const std::string& text = recording_.texts[event.texts[slot]];
-      line_ += recording::IsOfProbe(event.kind) && shape.texts[slot] == "details"
+      line_ += recording::IsDetails(event.kind, slot)
                    ? analysis::DetailsAsMembers(text)
                    : fmt::format(R"(,"{}":{})", shape.texts[slot], os::JsonString(text));
     }

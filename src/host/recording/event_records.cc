@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "host/recording/crash_events.h"
 #include "host/recording/fields.h"
 #include "host/recording/format.h"
 
@@ -23,8 +24,9 @@ uint32_t TextTable::Add(std::string_view text) {
 void EventEncoder::Add(TimedEvent event, const EventTexts& texts) {
   event.texts = {};
   for (size_t slot = 0; slot < texts.size(); ++slot) {
-    const std::string_view text = texts[slot].substr(
-        0, event.kind == EventKind::kHit ? format::kMaxHitTextSize : format::kMaxEventTextSize);
+    const bool is_long = event.kind == EventKind::kHit || IsDetails(event.kind, slot);
+    const std::string_view text =
+        texts[slot].substr(0, is_long ? format::kMaxHitTextSize : format::kMaxEventTextSize);
     if (text.empty()) continue;
     const auto [entry, added] =
         text_numbers_.try_emplace(std::string(text), text_numbers_.size() + 1);

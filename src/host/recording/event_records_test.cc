@@ -55,6 +55,15 @@ TEST_F(EventRecords, AKindThatNeedsAStackAlwaysGetsOne) {
             kUnknownFrame);
 }
 
+TEST_F(EventRecords, OnlyACrashsDetailsAreLong) {
+  const std::string text(100'000, 'x');
+  writer_.AddEvent({.kind = EventKind::kCrash, .time_ns = kStart}, {"SIGSEGV", text, text});
+  const auto recording = Finish();
+  ASSERT_TRUE(recording);
+  EXPECT_EQ(recording->texts.at(recording->events.at(0).texts[1]).size(), 4096);
+  EXPECT_EQ(recording->texts.at(recording->events.at(0).texts[2]), text);
+}
+
 TEST_F(EventRecords, ALaterReleasesKindIsSkipped) {
   writer_.AddEvent({.kind = static_cast<EventKind>(200), .time_ns = kStart}, {"new"});
   writer_.AddEvent({.kind = EventKind::kVmInit, .time_ns = kStart + 1}, {});
