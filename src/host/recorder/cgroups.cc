@@ -27,7 +27,11 @@ std::string TextOf(const std::string& path) {
 }
 
 std::optional<uint64_t> ReadNumber(const std::string& path, std::string_view key) {
-  std::istringstream lines(TextOf(path));
+  return NumberIn(TextOf(path), key);
+}
+
+std::optional<uint64_t> NumberIn(const std::string& text, std::string_view key) {
+  std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) {
     if (!line.starts_with(key)) continue;
     line.erase(0, line.find_first_not_of(' ', key.size()));

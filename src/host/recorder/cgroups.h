@@ -24,6 +24,7 @@ std::vector<Cgroup> ListCgroups(const std::string& file, std::string_view contro
 std::string TextOf(const std::string& path);
 
 // From the first line that starts with `key`.
+std::optional<uint64_t> NumberIn(const std::string& text, std::string_view key = {});
 std::optional<uint64_t> ReadNumber(const std::string& path, std::string_view key = {});
 
 }  // namespace hotwick::recorder

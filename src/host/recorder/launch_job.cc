@@ -71,14 +71,17 @@ Error NothingRecorded(const std::string& program, const Settings& settings, bool
 
 Status Record(Recorder& recorder, const os::SignalReader& signals, const os::Child& child,
               const LaunchListener& listener) {
+  const auto is_asked_to_end = [&] {
+    const bool asked = PassSignalsOn(signals, child);
+    if (asked) recorder.deaths().ExpectEnds();
+    return asked;
+  };
   Status written;
-  while (written && !recorder.is_due_to_end() && !PassSignalsOn(signals, child) &&
-         !child.HasEnded()) {
+  while (written && !recorder.is_due_to_end() && !is_asked_to_end() && !child.HasEnded()) {
     written = recorder.Step(std::array{signals.fd()});
     for (const Error& refusal : recorder.TakeRefusals()) listener.on_warning(refusal.message);
   }
-  const Status finished =
-      recorder.Finish(signals.fd(), [&] { return PassSignalsOn(signals, child); });
+  const Status finished = recorder.Finish(signals.fd(), is_asked_to_end);
   return written ? finished : written;
 }
 

@@ -107,7 +107,7 @@ Status Recorder::Finish(int signal_fd, const std::function<bool()>& interrupted)
   armed_ = true;
   for (Session& session : sessions_) session.Stop(base::MonotonicNs());
   sessions_.remove_if([](const Session& session) { return session.ended(); });
-  while (!sessions_.empty()) {
+  while (open_sessions() != 0) {
     // The writer keeps its error for the end.
     (void)Step(std::array{signal_fd});
     if (interrupted()) GiveUpWalks();
@@ -121,6 +121,7 @@ Status Recorder::Finish(int signal_fd, const std::function<bool()>& interrupted)
 void Recorder::Serve(std::span<const int> wake_fds) {
   std::vector<pollfd> watched;
   for (const Session& session : sessions_) watched.push_back({session.socket(), POLLIN});
+  for (const int fd : deaths_.fds()) watched.push_back({fd, POLLIN});
   for (const int fd : wake_fds) watched.push_back({fd, POLLIN});
   // It stays readable while the sessions end.
   if (settings_.follower != nullptr && source_.listener >= 0) {
@@ -138,6 +139,7 @@ void Recorder::Serve(std::span<const int> wake_fds) {
     if (const auto& refusal = session.refusal()) refusals_.push_back(*refusal);
     has_refused_ |= !refusals_.empty();
   }
+  deaths_.Tick(base::MonotonicNs());
   if (std::ranges::any_of(sessions_, &Session::sampling)) {
     stopped_ns_.reset();
   } else if (!stopped_ns_ && std::ranges::any_of(sessions_, &Session::walking)) {
@@ -154,7 +156,7 @@ void Recorder::GiveUpWalks() {
 uint64_t Recorder::NextDueNs() const {
   uint64_t due_ns = std::min({next_flush_ns_, end_ns_, base::MonotonicNs() + kFlushPeriodNs});
   for (const Session& session : sessions_) due_ns = std::min(due_ns, session.next_tick_ns());
-  return due_ns;
+  return std::min(due_ns, deaths_.next_due_ns());
 }
 
 void Recorder::AcceptAgents() {

@@ -37,7 +37,9 @@ class Recorder final : private Session::Owner {
   // The duration is over, the probe has no more to tell, or the follower has seen enough.
   bool is_due_to_end() const;
   bool has_refused() const { return has_refused_; }
-  size_t open_sessions() const { return sessions_.size(); }
+  // With those whose process is still dying.
+  size_t open_sessions() const { return sessions_.size() + deaths_.pending(); }
+  Deaths& deaths() override { return deaths_; }
   // Why processes could not be recorded, since the last call.
   std::vector<Error> TakeRefusals() { return std::exchange(refusals_, {}); }
 
@@ -57,6 +59,7 @@ class Recorder final : private Session::Owner {
   Source source_;
   std::optional<recording::Writer> writer_;
   symbols::Symbolizer symbolizer_;
+  Deaths deaths_;
   std::list<Session> sessions_;
   std::vector<Error> refusals_;
   // Unix. The recording's time stands still once nothing is sampled, and only walks go on.

@@ -88,6 +88,7 @@ void Session::OnPacket(std::string_view packet, uint64_t now_ns) {
     wants_walk_ = false;
     Stop(now_ns);
   } else if (wire::Parse<wire::Leaving>(packet)) {
+    announced_exit_ = true;
     Stop(now_ns);
   }
 }
@@ -182,6 +183,7 @@ void Session::BeginSampling(uint64_t now_ns) {
   const auto status = os::ReadTaskStatus(pid);
   recording::Writer& writer = owner_.writer();
   process_index_ = writer.AddProcess(process_);
+  owner_.deaths().Watch(writer, process_index_, pid, now_ns);
   owner_.symbolizer().Remember(pid);
   catalog_.emplace(pid, writer, owner_.symbolizer());
   profile_.emplace(writer, owner_.symbolizer(), process_index_, pid,

@@ -11,6 +11,7 @@
 #include "host/os/file.h"
 #include "host/os/result.h"
 #include "host/recorder/cpu_profile.h"
+#include "host/recorder/deaths.h"
 #include "host/recorder/event_profile.h"
 #include "host/recorder/frame_catalog.h"
 #include "host/recorder/heap_profile.h"
@@ -34,6 +35,7 @@ class Session {
     virtual recording::Writer& writer() = 0;
     virtual symbols::Symbolizer& symbolizer() = 0;
     virtual const Settings& settings() const = 0;
+    virtual Deaths& deaths() = 0;
 
    protected:
     ~Owner() = default;
@@ -110,6 +112,7 @@ class Session {
   std::optional<WallProfile> wall_;
   std::optional<ProbeProfile> probe_;
   bool wants_walk_;
+  bool announced_exit_ = false;
   std::optional<HeapWalkJob> walk_;
   std::optional<Error> refusal_;
 };

@@ -77,6 +77,7 @@ void Session::End() {
                                  .time_ns = base::UnixNs(),
                                  .problem = std::string(heap::kCutShort)});
   }
+  owner_.deaths().OnSessionEnd(process_index_, whole || announced_exit_, base::MonotonicNs());
   phase_ = walk_ ? Phase::kSearching : Phase::kEnded;
   next_tick_ns_ = 0;
 }
