@@ -20,7 +20,7 @@ class ReportCommand final : public Command {
          "hotwick report hotwick.wick --lines --include '*.Cart.total'",
          "hotwick report hotwick.wick -e live", "hotwick report hotwick.wick -e wall --idle",
          "hotwick report hotwick.wick -e locks --thread 'http-*'",
-         "hotwick report hotwick.wick -e lock-holders",
+         "hotwick report hotwick.wick -e lock-holders", "hotwick report hotwick.wick -e crash",
          "hotwick report hotwick.wick --json | jq '.methods[0]'"}};
   }
 

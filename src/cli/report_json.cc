@@ -10,6 +10,7 @@
 #include "cli/json_parts.h"
 #include "cli/memory_json.h"
 #include "host/analysis/overview.h"
+#include "host/export/postmortem_json.h"
 #include "host/os/text.h"
 
 namespace hotwick::cli {
@@ -61,7 +62,7 @@ analysis::Event MainEvent(analysis::EventSet events) {
        {kLive, kAlloc, kWall, kLocks, kLockHolders, kExceptions, kProbe}) {
     if (events.has(event)) return event;
   }
-  return kRuntime;
+  return events.runtime ? kRuntime : kCrash;
 }
 
 }  // namespace
@@ -82,6 +83,12 @@ std::string FormatReportJson(const recording::Recording& recording, const Report
   members += SpellEvents(view, events, row_limit);
   members += R"(,"findings":)" +
              SpellFindings(recording, analysis::FindFindings(recording, style.filter, events));
+  if (events.crash) {
+    const analysis::Postmortem postmortem = analysis::SurveyPostmortem(recording, style.filter);
+    if (!postmortem.empty() || !style.events.empty()) {
+      members = exports::SpellPostmortem(recording, postmortem, JsonString) + "," + members;
+    }
+  }
   return "{" + members + "}\n";
 }
 

@@ -11,6 +11,7 @@
 #include "cli/event_view.h"
 #include "cli/findings_view.h"
 #include "cli/memory_text.h"
+#include "cli/postmortem_text.h"
 #include "cli/report_parts.h"
 #include "cli/screen.h"
 #include "host/analysis/overview.h"
@@ -248,10 +249,34 @@ void ShowWithEvents(const recording::Recording& recording, const ReportStyle& st
   if (parts > 1) ShowHowToSeeMore(recording, events, screen);
 }
 
+PostmortemDetail DetailOfPostmortem(const ReportStyle& style, analysis::EventSet events,
+                                    Detail detail) {
+  if (!events.crash) return PostmortemDetail::kHeadlines;
+  if (!style.events.empty()) return PostmortemDetail::kAll;
+  return detail == Detail::kFull ? PostmortemDetail::kScreen : PostmortemDetail::kSummary;
+}
+
 std::string Format(const recording::Recording& recording, const ReportStyle& style, Detail detail) {
-  const analysis::EventSet events = analysis::ChooseEvents(recording.settings, style.events);
+  analysis::EventSet events = analysis::ChooseEvents(recording.settings, style.events);
   Screen screen(style.colour);
-  ShowFindings(recording, analysis::FindFindings(recording, style.filter, events), screen);
+  const analysis::Postmortem postmortem = analysis::SurveyPostmortem(recording, style.filter);
+  const PostmortemDetail lead = DetailOfPostmortem(style, events, detail);
+  ShowPostmortem(recording, postmortem, lead, screen);
+  if (style.events == std::vector{analysis::Event::kCrash}) {
+    if (postmortem.crashes.empty() && postmortem.exhaustions.empty()) {
+      screen.Line("No process crashed or ran out of memory in this.");
+    }
+    ShowNotes(recording, screen);
+    return screen.text();
+  }
+  if (lead == PostmortemDetail::kScreen && !postmortem.crashes.empty()) detail = Detail::kSummary;
+  // What they would say of a crash is above.
+  events.crash = false;
+  std::vector<analysis::Finding> findings = analysis::FindFindings(recording, style.filter, events);
+  if (!postmortem.exhaustions.empty()) {
+    std::erase_if(findings, [](const auto& finding) { return finding.rule == "exhausted"; });
+  }
+  ShowFindings(recording, findings, screen);
   if (events.timed()) {
     ShowWithEvents(recording, style, detail, screen);
   } else if (events.heap()) {
@@ -261,7 +286,7 @@ std::string Format(const recording::Recording& recording, const ReportStyle& sty
   } else {
     ShowCpuBriefly(recording, style, screen);
   }
-  screen.Squeeze();
+  if (lead != PostmortemDetail::kAll) screen.Squeeze();
   return screen.text();
 }
 

@@ -14,6 +14,7 @@ std::vector<Finding> FindFindings(const recording::Recording& recording, const F
   if (events.runtime || events.cpu || events.wall) facts.timelines = SurveyTimelines(recording);
   if (events.heap()) facts.memory = SurveyMemory(recording, applied);
   if (events.wall) facts.wall = SurveyWall(recording);
+  if (events.crash) facts.postmortem = SurveyPostmortem(recording, applied);
 
   std::vector<Finding> found;
   for (const auto rule : findings::kRules) rule(facts, found);

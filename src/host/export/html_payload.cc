@@ -18,6 +18,7 @@
 #include "host/export/html_tables.h"
 #include "host/export/html_timeline.h"
 #include "host/export/html_waits.h"
+#include "host/export/postmortem_json.h"
 #include "host/recording/untimed.h"
 
 namespace hotwick::exports {
@@ -158,6 +159,10 @@ void WriteHtmlPayload(const Recording& recording, const HtmlOptions& options,
   add("locks", shown.locks ? MakeHtmlLocks(recording, tags.events) : "null");
   add("throws", shown.exceptions ? MakeHtmlThrows(recording, tags.events) : "null");
   add("probes", shown.probe ? MakeHtmlProbes(recording, tags.events) : "null");
+  const analysis::Postmortem postmortem =
+      shown.crash ? analysis::SurveyPostmortem(recording, applied) : analysis::Postmortem();
+  add("postmortem",
+      postmortem.empty() ? "null" : '{' + SpellPostmortem(recording, postmortem, Text) + '}');
   std::vector<analysis::Timeline> timelines;
   if (shown.runtime) timelines = analysis::SurveyTimelines(recording);
   add("runtime", shown.runtime ? MakeHtmlRuntime(recording, timelines) : "null");

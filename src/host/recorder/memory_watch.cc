@@ -16,8 +16,8 @@ constexpr uint64_t kPeriodNs = 200 * base::kNsPerMs;
 constexpr uint64_t kHurriedPeriodNs = 50 * base::kNsPerMs;
 // A limit can be changed under a running process.
 constexpr uint64_t kFindPeriodNs = 5 * base::kNsPerSecond;
-// Growth by this part of the whole, between two readings, is quick.
-constexpr uint64_t kQuickPart = 50;
+// Growth is quick if it would add as much again within this time.
+constexpr uint64_t kQuickNs = 10 * base::kNsPerSecond;
 
 const MemoryReading& Higher(const MemoryReading& first, const MemoryReading& second) {
   return second.rss_bytes > first.rss_bytes ? second : first;
@@ -78,8 +78,8 @@ void MemoryWatch::Read(uint64_t now_ns) {
   const uint64_t rss_bytes = NumberIn(sizes.substr(sizes.find(' ') + 1)).value_or(0) *
                              static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
   if (rss_bytes != 0) curve_.Add({base::UnixNs(), rss_bytes, cgroup_.ReadUsedBytes()});
-  hurried_ =
-      seen_kills_ != outlived_kills_ || rss_bytes > last_rss_bytes_ + last_rss_bytes_ / kQuickPart;
+  const uint64_t quick_bytes = last_rss_bytes_ / (kQuickNs / (hurried_ ? kHurriedPeriodNs : kPeriodNs));
+  hurried_ = seen_kills_ != outlived_kills_ || rss_bytes > last_rss_bytes_ + quick_bytes;
   last_rss_bytes_ = rss_bytes;
   due_ns_ = now_ns + (hurried_ ? kHurriedPeriodNs : kPeriodNs);
 }

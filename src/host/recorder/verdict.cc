@@ -12,7 +12,7 @@ bool AsksToEnd(int signal) { return signal == SIGINT || signal == SIGTERM || sig
 
 std::string_view AboutOomKiller(const Evidence& evidence) {
   return evidence.met_oom_killer.has_value()
-             ? "Its cgroup counted no OOM kill, so the kernel's OOM killer is not the cause."
+             ? "Its cgroup counted no OOM kill."
              : "No cgroup tells whether the kernel's OOM killer is the cause; its log would.";
 }
 

@@ -22,6 +22,10 @@ interface Props {
   layers: Series[];
   /** Its 0 stands for not known. */
   line: Series | null;
+  /** What the layers add up to: "live" unless it is given. */
+  measure?: string;
+  /** Bytes, drawn across the plot. */
+  limit?: number | null;
 }
 
 const HEIGHT = 250;
@@ -94,7 +98,7 @@ function Axes({ frame }: { frame: Frame }) {
   );
 }
 
-function Reading({ timesNs, layers, line, at }: Omit<Props, "title"> & { at: number }) {
+function Reading({ timesNs, layers, line, measure, at }: Omit<Props, "title"> & { at: number }) {
   const row = ({ label, colour, bytes }: Series) => (
     <li key={colour} class={colour}>
       <i class="swatch" />
@@ -106,7 +110,7 @@ function Reading({ timesNs, layers, line, at }: Omit<Props, "title"> & { at: num
   return (
     <>
       <b>
-        {formatBytes(sum)} live at {formatTime(timesNs[at])}
+        {formatBytes(sum)} {measure} at {formatTime(timesNs[at])}
       </b>
       <ul class="reading">
         {line && line.bytes[at] > 0 && row(line)}
@@ -119,7 +123,7 @@ function Reading({ timesNs, layers, line, at }: Omit<Props, "title"> & { at: num
   );
 }
 
-export function Plot({ title, timesNs, layers, line }: Props) {
+export function Plot({ title, timesNs, layers, line, measure = "live", limit }: Props) {
   const { ref, width } = useViewport();
   // The time that is read out, and how far down the plot the tooltip is.
   const [cursor, setCursor] = useState<{ at: number; y: number } | null>(null);
@@ -127,7 +131,7 @@ export function Plot({ title, timesNs, layers, line }: Props) {
   const frame = new Frame(
     width,
     timesNs,
-    Math.max(0, ...(tops.at(-1) ?? []), ...(line?.bytes ?? [])),
+    Math.max(limit ?? 0, ...(tops.at(-1) ?? []), ...(line?.bytes ?? [])),
   );
   const { left, top } = ref.current?.getBoundingClientRect() ?? { left: 0, top: 0 };
   const cursorX = cursor ? frame.x(timesNs[cursor.at]) : 0;
@@ -189,12 +193,21 @@ export function Plot({ title, timesNs, layers, line }: Props) {
               .join(" ")}
           />
         )}
+        {limit && (
+          <line
+            class="limit"
+            x1={LEFT}
+            x2={width - RIGHT}
+            y1={frame.y(limit)}
+            y2={frame.y(limit)}
+          />
+        )}
         {cursor && <line class="cursor" x1={cursorX} x2={cursorX} y1={TOP} y2={HEIGHT - BOTTOM} />}
       </svg>
       <div aria-live="polite">
         {cursor && (
           <Floating at={{ x: left + cursorX, y: top + cursor.y }}>
-            <Reading {...{ timesNs, layers, line }} at={cursor.at} />
+            <Reading {...{ timesNs, layers, line, measure }} at={cursor.at} />
           </Floating>
         )}
       </div>

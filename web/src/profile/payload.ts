@@ -1,5 +1,6 @@
 // What src/host/export/html_payload.cc writes into the page. The two always ship together.
 
+import type { Postmortem } from "../crash/payload";
 import type { Throws } from "../exceptions/payload";
 import type { Locks } from "../locks/payload";
 import type { Memory } from "../memory/payload";
@@ -145,7 +146,7 @@ export interface Finding {
   process: number;
   claim: string;
   evidence: string;
-  event: EventName | "runtime";
+  event: EventName | "runtime" | "crash";
   method: string;
   range: Range | null;
 }
@@ -202,6 +203,8 @@ export interface Payload {
   throws: Throws | null;
   probes: Probes | null;
   runtime: Runtime | null;
+  /** Null unless a process died or ran out of memory, or a flight recorder saved the file. */
+  postmortem: Postmortem | null;
   /** Null for a file without times. */
   timeline: Timeline | null;
 }

@@ -34,6 +34,7 @@ export function linkToGraph(
 /** In the order of preference. The tables of locks and leaks tell more than their graphs do. */
 function viewsOf({ event, method, range }: Finding): Tab[] {
   if (event === "runtime") return range ? ["timeline", "runtime"] : ["runtime"];
+  if (event === "crash") return ["crash"];
   if (event === "live") return ["memory", "live"];
   if (event === "locks") return ["locks"];
   return method ? [graphOf(event)] : [event];
@@ -43,7 +44,8 @@ function viewsOf({ event, method, range }: Finding): Tab[] {
 export function linkToFinding(payload: Payload, finding: Finding): Partial<Address> | null {
   const view = viewsOf(finding).find((tab) => listTabs(payload).includes(tab));
   if (!view) return null;
-  const isGraph = finding.event !== "runtime" && view === graphOf(finding.event);
+  const isGraph =
+    finding.event !== "runtime" && finding.event !== "crash" && view === graphOf(finding.event);
   const ofProcess = [...payload.threads.keys()].filter(
     (thread) => payload.threads[thread].process === finding.process,
   );

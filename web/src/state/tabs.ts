@@ -2,6 +2,7 @@ import type { EventName, Payload } from "../profile/payload";
 
 /** In the order of the switch. A name is also the view's address. */
 const TABS = [
+  "crash",
   "cpu",
   "alloc",
   "live",
@@ -37,9 +38,10 @@ export function graphOf(event: EventName): Tab {
 }
 
 export function listTabs(payload: Payload): Tab[] {
-  const { events, memory, wall, locks, throws, probes, runtime, timeline } = payload;
+  const { events, memory, wall, locks, throws, probes, runtime, timeline, postmortem } = payload;
   const hasRows = wall || locks || throws || runtime || timeline?.lanes.length;
   const others: Partial<Record<Tab, unknown>> = {
+    crash: postmortem?.crashes.length || postmortem?.out_of_memory.length,
     memory,
     wall,
     locks,
@@ -55,6 +57,7 @@ export function listTabs(payload: Payload): Tab[] {
 export function firstTab(payload: Payload): Tab {
   const { memory, locks } = payload;
   const all = listTabs(payload);
+  if (all.includes("crash")) return "crash";
   if (locks && locks.deadlocks.length > 0) return "locks";
   if (memory && (memory.walks.length > 0 || all[0] !== "cpu")) return "memory";
   if (all.includes("wall")) return payload.runtime && payload.timeline ? "timeline" : "wall";

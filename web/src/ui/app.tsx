@@ -1,4 +1,5 @@
 import { useMemo } from "preact/hooks";
+import { CrashView } from "../crash/crash-view";
 import { ExceptionsView } from "../exceptions/exceptions-view";
 import { LocksView } from "../locks/locks-view";
 import { MemoryView } from "../memory/memory-view";
@@ -19,7 +20,7 @@ import { NoSamples } from "./notice";
 import { FamilySwitch, TabSwitch } from "./tab-switch";
 
 export function App({ payload }: { payload: Payload }) {
-  const { recording, memory, wall, locks, throws, probes, runtime, timeline } = payload;
+  const { recording, memory, wall, locks, throws, probes, runtime, timeline, postmortem } = payload;
   const navigator = useNavigator(payload);
   const { view, range, threads } = navigator.address;
   const selection = useMemo(() => ({ range, threads }), [range, threads]);
@@ -41,7 +42,7 @@ export function App({ payload }: { payload: Payload }) {
         {tabs.heads.length > 1 && <TabSwitch tabs={tabs} />}
       </Header>
       <Findings payload={payload} navigator={navigator} />
-      {(runtime || payload.events.some(({ samples }) => samples > 0)) && (
+      {view !== "crash" && (runtime || payload.events.some(({ samples }) => samples > 0)) && (
         <SelectionBar payload={payload} navigator={navigator} />
       )}
       {tabs.family.length > 1 && <FamilySwitch tabs={tabs} />}
@@ -49,6 +50,7 @@ export function App({ payload }: { payload: Payload }) {
       {data && !isEmpty && view === graphOf(data.event) && (
         <Explorer key={view} {...{ payload, navigator }} profile={decodeProfile(payload, data)} />
       )}
+      {postmortem && <CrashView postmortem={postmortem} isShown={view === "crash"} />}
       {memory && <MemoryView memory={memory} {...partsOf("memory")} />}
       {wall && <WallView wall={wall} {...partsOf("wall")} />}
       {locks && <LocksView locks={locks} {...partsOf("locks")} />}

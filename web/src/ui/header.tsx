@@ -77,7 +77,8 @@ function Notes({ notes }: { notes: string[] }) {
 
 /** `children` are the switch between the views. */
 export function Header({ payload, data, children }: Props & { children: ComponentChildren }) {
-  const { recording, runtime } = payload;
+  const { recording, runtime, postmortem } = payload;
+  const saves = postmortem?.saves.slice(-1).map(({ claim }) => claim) ?? [];
   const sampling = data ? describeSampling(data.event, recording.heap) : "";
   const losses = data ? lossesOf(data, recording.heap) : lostEvents(runtime);
   const { processes } = recording;
@@ -103,7 +104,7 @@ export function Header({ payload, data, children }: Props & { children: Componen
         <LossList losses={losses} />
       </div>
       {sampling && <p class="sampling muted">{sampling}</p>}
-      <Notes notes={collectNotes(recording)} />
+      <Notes notes={[...saves, ...collectNotes(recording)]} />
     </header>
   );
 }

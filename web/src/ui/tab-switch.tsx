@@ -2,6 +2,7 @@ import type { Tab, Tabs } from "../state/tabs";
 import { useShortcuts } from "./hooks";
 
 const WORDING: Record<Tab, [label: string, meaning: string]> = {
+  crash: ["Crash", "How a process died, or ran out of memory"],
   cpu: ["CPU", "Where the time went"],
   alloc: ["Allocations", "What allocated memory"],
   live: ["Live", "What allocated the memory that is still in use"],

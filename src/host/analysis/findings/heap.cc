@@ -67,24 +67,6 @@ std::string DescribeHolder(const Site& site) {
 
 }  // namespace
 
-void FindOutOfMemory(const Facts& facts, Findings& found) {
-  const std::vector<std::string>& texts = facts.recording.texts;
-  for (const Timeline& timeline : facts.timelines) {
-    std::vector<const recording::TimedEvent*> events = timeline.exhausted;
-    std::erase_if(events,
-                  [&](const auto* event) { return texts[event->texts[0]] == "thread pool"; });
-    if (!facts.events.runtime || events.empty()) continue;
-    const std::string& message = texts[events[0]->texts[1]];
-    found.push_back(
-        {"exhausted", true, timeline.process,
-         fmt::format("The runtime ran out of {} at {}.", ShortText(texts[events[0]->texts[0]]),
-                     Offset(facts, events[0]->time_ns)),
-         fmt::format("It said so {}{}{}.", Many(events.size(), "time", "times"),
-                     message.empty() ? "" : ": ", ShortText(message)),
-         LinkTo(Event::kRuntime)});
-  }
-}
-
 void FindLeak(const Facts& facts, Findings& found) {
   if (!facts.events.live || !facts.memory || facts.memory->leaks.empty()) return;
   const std::vector<Leak>& leaks = facts.memory->leaks;

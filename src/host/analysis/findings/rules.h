@@ -9,6 +9,7 @@
 #include "host/analysis/findings.h"
 #include "host/analysis/findings/cpu_use.h"
 #include "host/analysis/memory.h"
+#include "host/analysis/postmortem.h"
 #include "host/analysis/timeline.h"
 #include "host/analysis/waits.h"
 #include "host/recording/untimed.h"
@@ -28,6 +29,7 @@ struct Facts {
   std::vector<Timeline> timelines;
   std::optional<Memory> memory;
   std::optional<Wall> wall;
+  Postmortem postmortem;
 
   bool has_times() const { return recording::HasTimes(recording); }
   // Whether some threads or stacks were filtered away.
@@ -56,8 +58,10 @@ void FindWarmUp(const Facts& facts, Findings& found);
 void FindThrottling(const Facts& facts, Findings& found);
 void FindIdleCpu(const Facts& facts, Findings& found);
 void FindTooFewSamples(const Facts& facts, Findings& found);
-// heap.cc
+// deaths.cc
+void FindCrash(const Facts& facts, Findings& found);
 void FindOutOfMemory(const Facts& facts, Findings& found);
+// heap.cc
 void FindLeak(const Facts& facts, Findings& found);
 void FindGc(const Facts& facts, Findings& found);
 void FindAllocator(const Facts& facts, Findings& found);
@@ -74,8 +78,9 @@ void FindExceptionStorm(const Facts& facts, Findings& found);
 // What stops a program, what slows all of it, and then where its time goes. A rule may stay silent
 // for what an earlier one found.
 inline constexpr std::array kRules = {
-    FindDeadlock,     FindOutOfMemory, FindLeak,           FindThrottling, FindGc,
-    FindContention,   FindStarvation,  FindExceptionStorm, FindWarmUp,     FindHotCode,
-    FindCoreShortage, FindHotWait,     FindIdleCpu,        FindAllocator,  FindTooFewSamples};
+    FindCrash,          FindDeadlock, FindOutOfMemory, FindLeak,
+    FindThrottling,     FindGc,       FindContention,  FindStarvation,
+    FindExceptionStorm, FindWarmUp,   FindHotCode,     FindCoreShortage,
+    FindHotWait,        FindIdleCpu,  FindAllocator,   FindTooFewSamples};
 
 }  // namespace hotwick::analysis::findings
