@@ -12,6 +12,7 @@ readonly OLDEST_NODE=18
 readonly BUILD_PACKAGES=(
   g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev libzstd-dev zlib1g-dev
   libprotozero-dev nlohmann-json3-dev libelf-dev libdw-dev libiberty-dev libsqlite3-dev
+  libcapstone-dev
 )
 readonly UNIT_TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev)
 

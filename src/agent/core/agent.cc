@@ -18,6 +18,8 @@
 #include "agent/core/blocked_threads.h"
 #include "agent/core/channel.h"
 #include "agent/core/cpu_timers.h"
+#include "agent/core/crash_report.h"
+#include "agent/core/death_watch.h"
 #include "agent/core/event_session.h"
 #include "agent/core/heap_session.h"
 #include "agent/core/probe_session.h"
@@ -30,6 +32,7 @@
 #include "base/hash.h"
 #include "base/mutex.h"
 #include "base/text.h"
+#include "wire/crash_records.h"
 #include "wire/ring.h"
 
 namespace hotwick::agent {
@@ -116,6 +119,10 @@ void ObeyRecorder(HeapSession& heap) {
     if (packet.empty()) return;
     if (const auto request = wire::Parse<wire::SetTimer>(packet)) timers.Set(*request);
     if (wire::Parse<wire::Running>(packet)) SetPhase(kRunning);
+    if (wire::Parse<wire::Dying>(packet)) {
+      g_session.heap.runtime_gone.store(true);
+      CrashReport::OnRecorderAnswer();
+    }
     probes::TakeAnswer(packet);
   }
 }
@@ -149,6 +156,7 @@ void Sample(void* shared_memory, const wire::StartWithEvents& start) {
   };
   const auto walker = StartAgentThread(body, &setup, g_session.signal);
   if (!walker) return;
+  const DeathWatch deaths(g_session.channel, (start.features & wire::kWatchDeath) != 0);
   g_handler.sampling.store(true);
   if (has_heap) heap.OpenGate();
   g_session.channel.Send(wire::Running{});
@@ -214,7 +222,8 @@ bool StartSession(Runtime& runtime, std::string_view options, Arrival arrival) {
 
   // The session of a recorder that has just been killed may still be walking its last samples.
   if (arrival == Arrival::kAttach) WaitForPhase([](uint32_t phase) { return phase == kIdle; });
-  wire::Hello hello{.features = wire::kKnowsHeap | wire::kKnowsEvents | wire::kKnowsProbes};
+  wire::Hello hello{.features = wire::kKnowsHeap | wire::kKnowsEvents | wire::kKnowsProbes |
+                                wire::kKnowsDeath};
   uint32_t idle = kIdle;
   if (!g_session.phase.compare_exchange_strong(idle, kStarting)) {
     hello.refusal.Set("another hotwick is recording it; wait for that one, or run `hotwick stop`");
@@ -252,7 +261,7 @@ bool StartSession(Runtime& runtime, std::string_view options, Arrival arrival) {
 }
 
 void FinishSession(Exit exit) {
-  if (!InSession()) return;
+  if (!InSession() || YieldToCrash()) return;
   if (exit == Exit::kAbrupt) g_session.heap.runtime_gone.store(true);
   // Only the first caller waits: a recorder that does not answer delays the exit once.
   if (g_session.leaving.exchange(true)) return;

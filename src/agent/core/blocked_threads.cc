@@ -67,6 +67,11 @@ uint64_t HashPointers(std::span<const uintptr_t> words) {
 
 void SetBlockedHook(BlockedHook hook) { g_hook.store(hook); }
 
+size_t CaptureFromOutside(const BlockedThread& thread, std::span<uintptr_t> words) {
+  const BlockedHook hook = g_hook.load();
+  return hook == nullptr ? 0 : hook(thread, words);
+}
+
 std::optional<uint64_t> CopyBlocked(KernelRoute memory, uint32_t tid, uint64_t cpu_ns,
                                     const KernelWait& wait, const Attachment& attachment) {
   constexpr uintptr_t kLargestStack = 256 << 20;
@@ -84,8 +89,7 @@ std::optional<uint64_t> CopyBlocked(KernelRoute memory, uint32_t tid, uint64_t c
 
   std::optional<uint64_t> hash;
   const auto fill = [&](RawSample& sample) {
-    const BlockedHook hook = g_hook.load();
-    const size_t words = hook == nullptr ? 0 : hook(thread, {sample.words(), room});
+    const size_t words = CaptureFromOutside(thread, {sample.words(), room});
     sample = {{.time_ns = base::UnixNs(), .tid = tid, .truncated = bytes < whole},
               RegistersAt(wait),
               start,

@@ -25,5 +25,7 @@ std::optional<uint64_t> CopyBlocked(KernelRoute memory, uint32_t tid, uint64_t c
                                     const KernelWait& wait, const Attachment& attachment);
 
 void SetBlockedHook(BlockedHook hook);
+// Calls that hook, if there is one.
+size_t CaptureFromOutside(const BlockedThread& thread, std::span<uintptr_t> words);
 
 }  // namespace hotwick::agent

@@ -25,7 +25,7 @@ Channel Channel::Connect(std::string_view path) {
   if (path.size() >= sizeof(address.sun_path)) return {};
   std::copy(path.begin(), path.end(), address.sun_path);
 
-  const int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+  const int fd = ::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
   if (fd < 0) return {};
   // This bounds connect, which waits while the recorder's backlog is full.
   const timeval patience{.tv_sec = 1};

@@ -18,6 +18,7 @@ class Channel {
   static Channel Connect(std::string_view path);
 
   bool connected() const { return socket_.unchecked() >= 0; }
+  const GuardedFd& socket() const { return socket_; }
 
   // Never blocks: a message that does not fit is lost.
   template <typename Message>

@@ -15,15 +15,15 @@ namespace {
 constexpr std::string_view kVdso = "[vdso]";
 
 std::string_view BuildIdIn(const char* notes, size_t size) {
-  constexpr size_t kMaxBuildIdBytes = 64;
   const auto padded = [](size_t bytes) { return (bytes + 3) & ~size_t{3}; };
   for (size_t offset = 0; offset + sizeof(ElfW(Nhdr)) <= size;) {
     ElfW(Nhdr) note;
     std::memcpy(&note, notes + offset, sizeof(note));
     const char* owner = notes + offset + sizeof(note);
     offset += sizeof(note) + padded(note.n_namesz) + padded(note.n_descsz);
-    if (offset <= size && note.n_type == NT_GNU_BUILD_ID && note.n_descsz <= kMaxBuildIdBytes &&
-        note.n_namesz == 4 && std::memcmp(owner, "GNU", 4) == 0) {
+    if (offset <= size && note.n_type == NT_GNU_BUILD_ID &&
+        note.n_descsz <= Modules::kMaxBuildIdBytes && note.n_namesz == 4 &&
+        std::memcmp(owner, "GNU", 4) == 0) {
       return {owner + 4, note.n_descsz};
     }
   }
@@ -65,7 +65,8 @@ bool Modules::Refresh() {
 
 // The loader's lock is held, so the file's headers can be read directly.
 void Modules::Add(const dl_phdr_info& file) {
-  Module module{.code_start = UINTPTR_MAX,
+  Module module{.start = UINTPTR_MAX,
+                .code_start = UINTPTR_MAX,
                 .bias = file.dlpi_addr,
                 .text_start = static_cast<uint32_t>(text_.size())};
   const std::span segments(file.dlpi_phdr, file.dlpi_phnum);
@@ -82,7 +83,10 @@ void Modules::Add(const dl_phdr_info& file) {
     if (segment.p_type == PT_NOTE && build_id.empty() && is_mapped(segment)) {
       build_id = BuildIdIn(reinterpret_cast<const char*>(start), segment.p_filesz);
     }
-    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0) {
+    if (segment.p_type != PT_LOAD) continue;
+    module.start = std::min(module.start, start);
+    module.end = std::max(module.end, start + segment.p_memsz);
+    if ((segment.p_flags & PF_X) != 0) {
       module.code_start = std::min(module.code_start, start);
       module.code_end = std::max(module.code_end, start + segment.p_memsz);
     }
@@ -109,12 +113,14 @@ Modules::Stretch Modules::StretchAround(uintptr_t address) {
 
 wire::ModuleId Modules::IdOf(Module& module, Names& names) {
   if (module.id != wire::ModuleId::kNone) return module.id;
-  const char* build_id = &text_[module.text_start];
-  const char* path = build_id + module.build_id_size;
-  // The loader's name for a file may be relative, or a link.
-  std::array<char, PATH_MAX> resolved;
-  if (path != kVdso && realpath(path, resolved.data()) != nullptr) path = resolved.data();
-  return module.id = names.Module(path, {build_id, module.build_id_size});
+  PathBuffer buffer;
+  return module.id = names.Module(RealPathOf(module, buffer), BuildIdOf(module));
+}
+
+// The loader's name for a file may be relative, or a link.
+std::string_view Modules::RealPathOf(const Module& module, PathBuffer& buffer) const {
+  const char* path = &text_[module.text_start + module.build_id_size];
+  return path != kVdso && realpath(path, buffer.data()) != nullptr ? buffer.data() : path;
 }
 
 }  // namespace hotwick::agent

@@ -2,7 +2,10 @@
 
 #include <link.h>
 
+#include <array>
+#include <climits>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "agent/core/names.h"
@@ -13,7 +16,12 @@ namespace hotwick::agent {
 // The ELF files that are loaded, as of the last Refresh.
 class Modules {
  public:
+  static constexpr size_t kMaxBuildIdBytes = 64;
+  using PathBuffer = std::array<char, PATH_MAX>;
+
   struct Module {
+    uintptr_t start;  // Of all its segments.
+    uintptr_t end;
     uintptr_t code_start;
     uintptr_t code_end;
     uintptr_t bias;            // Address in memory less ELF virtual address.
@@ -33,6 +41,12 @@ class Modules {
     return last_found_.module;
   }
   wire::ModuleId IdOf(Module& module, Names& names);
+
+  std::span<const Module> all() const { return modules_.view(); }
+  std::string_view BuildIdOf(const Module& module) const {
+    return {&text_[module.text_start], module.build_id_size};
+  }
+  std::string_view RealPathOf(const Module& module, PathBuffer& buffer) const;
 
  private:
   struct LoaderCounts {

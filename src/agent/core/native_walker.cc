@@ -55,6 +55,12 @@ Step NativeWalker::StepOut(Walk& walk) {
   return Step::Moved();
 }
 
+bool NativeWalker::IsSignalTrampoline(unwind::ProgramCounter pc) {
+  Modules::Module* module = modules_.Find(pc.instruction());
+  const auto rule = module != nullptr ? SiteAt(*module, pc).rule : std::nullopt;
+  return rule && rule->cfa == Rule::Cfa::kSignal;
+}
+
 void NativeWalker::RecoverFp(const Modules::Module& module, Walk& walk) {
   const unwind::ProgramCounter pc = walk.frame.pc;
   const Framing* framing = framings_.Find(pc.instruction());

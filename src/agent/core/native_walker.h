@@ -27,6 +27,7 @@ class NativeWalker {
     if (sample_time_ns >= refreshed_ns_) Refresh();
   }
   Step StepOut(Walk& walk);
+  bool IsSignalTrampoline(unwind::ProgramCounter pc);
 
  private:
   struct Site {

@@ -1,5 +1,6 @@
 #include "agent/core/redirected_imports.h"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
@@ -7,6 +8,8 @@
 #include <unistd.h>
 
 #include <atomic>
+
+#include "base/text.h"
 
 namespace hotwick::agent {
 namespace {
@@ -61,6 +64,19 @@ bool Replace(void** address, void* expected, void* wanted) {
   return replaced;
 }
 
+// Until its first use, the slot of a library that binds lazily leads to the loader, which would
+// write over our replacement.
+void* BoundValue(void* const* address, void* value, std::string_view name) {
+  Dl_info slot{};
+  Dl_info target{};
+  if (dladdr(address, &slot) == 0 || dladdr(value, &target) == 0 ||
+      slot.dli_fbase != target.dli_fbase) {
+    return value;
+  }
+  void* bound = dlsym(RTLD_DEFAULT, base::Text<128>().Append(name).c_str());
+  return bound != nullptr ? bound : value;
+}
+
 }  // namespace
 
 RedirectedImports::RedirectedImports(const void* code, std::span<const Import> imports) {
@@ -90,7 +106,9 @@ RedirectedImports::~RedirectedImports() {
 
 void RedirectedImports::Redirect(void** address, const Import& import) {
   const Slot slot{address, std::atomic_ref(*address).load(), import.replacement};
-  if (import.original != nullptr) import.original->store(slot.original);
+  if (import.original != nullptr) {
+    import.original->store(BoundValue(address, slot.original, import.name));
+  }
   if (!slots_.Push(slot) || !Replace(address, slot.original, slot.replacement)) failed_ = true;
 }
 

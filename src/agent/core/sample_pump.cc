@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "agent/core/crash_report.h"
 #include "agent/core/event_session.h"
 #include "agent/core/held_stacks.h"
 #include "agent/core/sample_signal.h"
@@ -31,6 +32,11 @@ class Pump {
     for (bool last = false; !last;) {
       g_handler.lanes.WaitForBell(kBatchPeriodNs);
       last = setup_.stopping.load();
+      if (CrashReport::IsWanted()) {
+        CrashReport(setup_, memory_, walker).Write([&] {
+          return PumpBatch(walker, *managed, false);
+        });
+      }
       if (!OwnsSignal(setup_.signal)) {
         setup_.channel.Send(wire::SignalTaken{});
         last = true;

@@ -37,21 +37,63 @@ void StackWalker::BeginBatch() {
 StackWalker::Stack StackWalker::WalkSample(const RawSample& sample,
                                            unwind::MemoryCopy::Watcher* watcher) {
   Prefetch(sample);
-  native_.RefreshFor(sample.record.time_ns);
-  frames_.Clear();
   unwind::MemoryCopy stack = sample.stack();
   stack.SetWatcher(watcher);
-  Walk walk{.tid = sample.record.tid,
-            .time_ns = sample.record.time_ns,
-            .stack = stack,
-            .captured = sample.captured(),
-            .frames = frames_,
-            .frame = sample.registers.frame(),
-            .registers = sample.registers,
-            .in_allocator = sample.use == SampleUse::kAllocation,
-            .at_throw = sample.use == SampleUse::kEventInCallback &&
-                        EventOf(sample).kind == wire::EventKind::kException,
-            .at_hit = sample.use == SampleUse::kHit};
+  Walk walk = BeginWalk(sample, stack);
+  return FinishWalk(sample, walk);
+}
+
+StackWalker::Stack StackWalker::WalkFromCaller(const RawSample& sample) {
+  const unwind::MemoryCopy stack = sample.stack();
+  Walk walk = BeginWalk(sample, stack);
+  if (const auto caller = unwind::CallerOf(walk.frame, unwind::Rule::JustCalled(), stack)) {
+    walk.Push(wire::FrameId::kUnknown);
+    walk.frame = *caller;
+  }
+  return FinishWalk(sample, walk);
+}
+
+std::optional<StackWalker::Interruption> StackWalker::FindInterruption(const RawSample& sample) {
+  const unwind::MemoryCopy stack = sample.stack();
+  Walk walk = BeginWalk(sample, stack);
+  std::optional<Interruption> found;
+  for (uint32_t steps = 0; steps < wire::kDefaultDepth && !found; ++steps) {
+    const uintptr_t sp = walk.frame.sp;
+    const bool in_trampoline = native_.IsSignalTrampoline(walk.frame.pc);
+    // What it leads to may be on another stack, where no step can follow.
+    if (const auto registers =
+            in_trampoline ? unwind::InterruptedRegisters(walk.frame, stack) : std::nullopt) {
+      found = {registers->frame().pc.address(), sp};
+    } else if (StepOut(walk).outcome != Outcome::kMoved) {
+      break;
+    } else if (!walk.frame.pc.after_call()) {
+      found = {walk.frame.pc.address(), sp};
+    }
+    // The search does not depend on how deep stacks may be.
+    frames_.Clear();
+    walk.truncated = false;
+  }
+  managed_.EndWalk(walk, Step::Root());
+  return found;
+}
+
+Walk StackWalker::BeginWalk(const RawSample& sample, const unwind::MemoryCopy& stack) {
+  native_.RefreshFor(sample.record.time_ns);
+  frames_.Clear();
+  return {.tid = sample.record.tid,
+          .time_ns = sample.record.time_ns,
+          .stack = stack,
+          .captured = sample.captured(),
+          .frames = frames_,
+          .frame = sample.registers.frame(),
+          .registers = sample.registers,
+          .in_allocator = sample.use == SampleUse::kAllocation,
+          .at_throw = sample.use == SampleUse::kEventInCallback &&
+                      EventOf(sample).kind == wire::EventKind::kException,
+          .at_hit = sample.use == SampleUse::kHit};
+}
+
+StackWalker::Stack StackWalker::FinishWalk(const RawSample& sample, Walk& walk) {
   const Step ending = managed_.EndWalk(walk, WalkToEnd(walk));
   // A walk of a cut copy fails where the copy ends.
   walk.truncated |= sample.record.truncated != 0;

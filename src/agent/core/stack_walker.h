@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "agent/core/names.h"
@@ -30,8 +31,19 @@ class StackWalker {
 
   void BeginBatch();
   Stack WalkSample(const RawSample& sample, unwind::MemoryCopy::Watcher* watcher = nullptr);
+  // For a thread that has called an address which holds no code.
+  Stack WalkFromCaller(const RawSample& sample);
+
+  // The innermost place where a signal has interrupted the sample's thread.
+  struct Interruption {
+    uintptr_t pc;
+    uintptr_t callee_sp;  // Where the kernel has left the context, unless a runtime made the frame.
+  };
+  std::optional<Interruption> FindInterruption(const RawSample& sample);
 
  private:
+  Walk BeginWalk(const RawSample& sample, const unwind::MemoryCopy& stack);
+  Stack FinishWalk(const RawSample& sample, Walk& walk);
   Step StepOut(Walk& walk);
   Step WalkToEnd(Walk& walk);
 

@@ -5,6 +5,7 @@
 
 #include "agent/core/redirected_imports.h"
 #include "agent/coreclr/notifications.h"
+#include "agent/signal/death.h"
 
 namespace hotwick::agent::coreclr {
 namespace {
@@ -15,6 +16,14 @@ constinit std::atomic<int> g_kept_signal = 0;
 constinit std::atomic<void*> g_next = nullptr;
 
 int GuardedSigaction(int signal, const struct sigaction* action, struct sigaction* previous) {
+  // Before the first of these is given up, or a fault that another thread handles would be fatal.
+  struct sigaction stand_in;
+  if (action != nullptr && IsFatal(signal) &&
+      !ReportDeath({.caller = CallerFrame(), .surrendered = signal})) {
+    // The runtime lives through one signal that was sent, and dies of the next.
+    stand_in = *action;
+    if (StandInForDefault(stand_in)) action = &stand_in;
+  }
   if (signal == SIGABRT && action != nullptr) {
     g_notifications.aborts.Call([](AbortListener& listener) { listener.OnAbort(); });
   }

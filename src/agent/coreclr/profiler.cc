@@ -8,6 +8,7 @@
 #include "agent/coreclr/exception_watcher.h"
 #include "agent/coreclr/gc_detail.h"
 #include "agent/coreclr/heap_watcher.h"
+#include "agent/coreclr/last_words.h"
 #include "agent/coreclr/oracle.h"
 #include "agent/coreclr/probes/prober.h"
 #include "agent/coreclr/signal/thread_capture.h"
@@ -68,6 +69,7 @@ bool Profiler::MoveIn(ComObject* unknown_info, Arrival arrival) {
   version.AppendNumber(major_).Append('.').AppendNumber(minor).Append('.').AppendNumber(patch);
   std::copy_n(version.c_str(), version.size() + 1, version_.begin());
   KeepSignalThroughAbort(SIGRTMIN, info->methods[0]);
+  ListenForLastWords(info->methods[0]);
   if (arrival == Arrival::kLaunch) thread_objects_.SetComplete();
   gate_.SetInfo(info);
   info_ = info;

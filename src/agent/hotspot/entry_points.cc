@@ -7,6 +7,7 @@
 #include "agent/core/agent.h"
 #include "agent/hotspot/class_lifetimes.h"
 #include "agent/hotspot/hotspot_runtime.h"
+#include "agent/hotspot/main_exception.h"
 #include "agent/hotspot/object_handles.h"
 #include "agent/hotspot/oracle.h"
 #include "agent/hotspot/stub_names.h"
@@ -24,6 +25,7 @@ jvmtiEventCallbacks Callbacks() {
   callbacks.VMInit = [](jvmtiEnv*, JNIEnv* jni, jthread) { g_runtime->OnLive(jni); };
   callbacks.VMDeath = [](jvmtiEnv*, JNIEnv*) {
     agent::Post({.kind = wire::EventKind::kVmDeath});
+    ReportMainsException();
     g_runtime->OnDeath();
     agent::FinishSession();
     ForgetClassCounters();

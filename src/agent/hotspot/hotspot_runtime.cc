@@ -9,6 +9,7 @@
 #include "agent/hotspot/chunk_layout.h"
 #include "agent/hotspot/class_lifetimes.h"
 #include "agent/hotspot/exception_watcher.h"
+#include "agent/hotspot/fatal_errors.h"
 #include "agent/hotspot/oracle.h"
 #include "agent/hotspot/parked_watcher.h"
 #include "agent/hotspot/probes/debug_prober.h"
@@ -63,6 +64,7 @@ HotSpotRuntime::HotSpotRuntime(JavaVM* vm, jvmtiEnv* jvmti)
       threads_(jvm_),
       debug_non_safepoints_(jvm_.tables.BooleanFlag("DebugNonSafepoints")) {
   if (walking_ != Walking::kTables) AskForSources(jvmti);
+  ListenForFatalErrors(jvm_);
 }
 
 HotSpotRuntime::Walking HotSpotRuntime::ChooseWalking(const Jvm& jvm) {
@@ -98,6 +100,7 @@ bool HotSpotRuntime::Start(std::string_view options, agent::Arrival arrival) {
 }
 
 void HotSpotRuntime::OnLive(JNIEnv* jni) {
+  OnJvmHasHandlers();
   LearnSystemThreadGroup(jvm_.jvmti, jni);
   live_.store(true);
   if (StopEventsIfIdle()) return;

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <optional>
 
+#include "agent/signal/death.h"
 #include "agent/signal/known_stacks.h"
 #include "agent/signal/lock_waits.h"
 #include "agent/signal/stack_extent.h"
@@ -148,6 +149,10 @@ void HandleSampleSignal(int signal, siginfo_t* info, void* context) {
     const int saved_errno = errno;
     TakeSample(*record, *static_cast<ucontext_t*>(context));
     errno = saved_errno;
+    return;
+  }
+  if (info != nullptr && context != nullptr &&
+      AnswerRollCall(*info, *static_cast<ucontext_t*>(context))) {
     return;
   }
   g_handler.passed_on_ns.store(base::MonotonicNs(), std::memory_order_relaxed);

@@ -31,7 +31,8 @@ constexpr size_t kMaxNotes = 32;
 
 wire::StartWithEvents StartMessage(const Settings& settings, bool attached) {
   return {.max_depth = settings.max_depth,
-          .features = (settings.recompile && attached ? wire::kRecompile : 0) |
+          .features = (settings.code == nullptr ? wire::kWatchDeath : 0) |
+                      (settings.recompile && attached ? wire::kRecompile : 0) |
                       (settings.heap.live ? wire::kFollowObjects : 0) |
                       (settings.heap.gc_detail ? wire::kGcDetail : 0) |
                       (settings.heap.walk ? wire::kWillWalkHeap : 0) |
@@ -87,6 +88,8 @@ void Session::OnPacket(std::string_view packet, uint64_t now_ns) {
     AddNote("Other code in the process took over the sampling signal, so recording stopped early.");
     wants_walk_ = false;
     Stop(now_ns);
+  } else if (const auto dying = wire::Parse<wire::Dying>(packet)) {
+    OnDying(*dying, now_ns);
   } else if (wire::Parse<wire::Leaving>(packet)) {
     announced_exit_ = true;
     Stop(now_ns);
@@ -191,6 +194,7 @@ void Session::BeginSampling(uint64_t now_ns) {
   if (owner_.settings().heap.interval_bytes != 0)
     heap_.emplace(writer, *catalog_, profile_->thread_catalog(), process_index_);
   events_.emplace(writer, *catalog_, profile_->thread_catalog());
+  crash_.emplace(writer, *catalog_, profile_->thread_catalog());
   if (owner_.settings().groups.has(wire::EventGroup::kRuntime)) {
     counters_.emplace(writer, profile_->thread_catalog().IndexOfNoThread(), pid);
   } else if (owner_.settings().cpu && Throttling::Find(pid)) {
@@ -256,6 +260,7 @@ void Session::DrainRing() {
 }
 
 void Session::OnRecord(const wire::RecordView& record) {
+  if (crash_->Add(record)) return;
   if (const auto sample = record.As<wire::SampleRecord>()) {
     Stack stack = catalog_->StackOf(record.TailOf(*sample), sample->truncated != 0);
     const bool reaches_root = catalog_->ReachesRoot(stack);

@@ -11,6 +11,7 @@
 #include "host/os/file.h"
 #include "host/os/result.h"
 #include "host/recorder/cpu_profile.h"
+#include "host/recorder/crash_profile.h"
 #include "host/recorder/deaths.h"
 #include "host/recorder/event_profile.h"
 #include "host/recorder/frame_catalog.h"
@@ -88,6 +89,7 @@ class Session {
   void DoPeriodicWork(uint64_t now_ns);
   void AttendWalk(uint64_t now_ns);
   void LetAgentGo(uint64_t now_ns);
+  void OnDying(const wire::Dying& message, uint64_t now_ns);
   void DrainRing();
   void OnRecord(const wire::RecordView& record);
   void AddNote(std::string_view sentence);
@@ -108,6 +110,7 @@ class Session {
   std::optional<CpuProfile> profile_;
   std::optional<HeapProfile> heap_;
   std::optional<EventProfile> events_;
+  std::optional<CrashProfile> crash_;
   std::optional<ProcessCounters> counters_;
   std::optional<WallProfile> wall_;
   std::optional<ProbeProfile> probe_;

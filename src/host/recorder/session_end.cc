@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "host/heap/stream_reader.h"
+#include "host/os/unix_socket.h"
 #include "host/recorder/session.h"
 
 namespace hotwick::recorder {
@@ -55,6 +56,22 @@ void Session::LetAgentGo(uint64_t now_ns) {
   next_tick_ns_ = now_ns + (probe_ ? kProbePatienceNs : kPatienceNs);
 }
 
+// The agent is not sent away, which would stir up a runtime that is dying. The socket stays open
+// for the runtime's last words, until the process ends.
+void Session::OnDying(const wire::Dying& message, uint64_t now_ns) {
+  crash_->Hear(message);
+  if (message.stage != wire::Dying::Stage::kWritten) return;
+  if (phase_ == Phase::kSampling) {
+    profile_->Stop(base::UnixNs());
+    if (counters_) counters_->Read();
+    phase_ = Phase::kStopping;
+    next_tick_ns_ = now_ns + kPatienceNs;
+  }
+  DrainRing();
+  // A thread that never hears this goes on when its patience ends.
+  (void)os::Send(socket_.get(), wire::BytesOf(message));
+}
+
 void Session::End() {
   if (phase_ == Phase::kSampling) profile_->Stop(base::UnixNs());
   DrainRing();
@@ -77,6 +94,7 @@ void Session::End() {
                                  .time_ns = base::UnixNs(),
                                  .problem = std::string(heap::kCutShort)});
   }
+  if (auto crash = crash_->Finish()) owner_.deaths().Report(process_index_, std::move(*crash));
   owner_.deaths().OnSessionEnd(process_index_, whole || announced_exit_, base::MonotonicNs());
   phase_ = walk_ ? Phase::kSearching : Phase::kEnded;
   next_tick_ns_ = 0;
