@@ -3,13 +3,14 @@ if(HOTWICK_SANITIZE)
 endif()
 
 # The entry points are in the runtimes' folders, and exports.map names them.
-add_library(agent MODULE exit_hook.cc)
+add_library(agent MODULE api_entry.cc exit_hook.cc)
 target_compile_options(agent PRIVATE ${HOTWICK_AGENT_FLAGS})
 target_link_libraries(agent PRIVATE
   -Wl,--whole-archive hotwick_agent_hotspot hotwick_agent_coreclr -Wl,--no-whole-archive)
 
 # Linked as C, so that a use of libstdc++ is a link error. `now` keeps the dynamic linker out of the
-# signal handler, and `nodelete` keeps the handler's code mapped for good.
+# signal handler, and `nodelete` keeps the handler's code mapped for good. By its soname,
+# api/hotwick.h finds it wherever it was loaded from.
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
 set_target_properties(agent PROPERTIES
   LINKER_LANGUAGE C
@@ -17,5 +18,5 @@ set_target_properties(agent PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib"
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_link_options(agent PRIVATE
-  "LINKER:-z,defs,-z,now,-z,nodelete,--as-needed"
+  "LINKER:-z,defs,-z,now,-z,nodelete,--as-needed,-soname,libhotwick.so"
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

@@ -18,6 +18,7 @@ class ReportCommand final : public Command {
         "Show where a recording's time and memory went, and what was lost",
         {"hotwick report hotwick.wick", "hotwick report hotwick.wick --from 30s --thread 'http-*'",
          "hotwick report hotwick.wick --lines --include '*.Cart.total'",
+         "hotwick report hotwick.wick --label 'endpoint=/cart*'",
          "hotwick report hotwick.wick -e live", "hotwick report hotwick.wick -e wall --idle",
          "hotwick report hotwick.wick -e locks --thread 'http-*'",
          "hotwick report hotwick.wick -e lock-holders", "hotwick report hotwick.wick -e crash",

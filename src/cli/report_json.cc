@@ -8,6 +8,7 @@
 #include "cli/event_json.h"
 #include "cli/findings_view.h"
 #include "cli/json_parts.h"
+#include "cli/labels_view.h"
 #include "cli/memory_json.h"
 #include "host/analysis/overview.h"
 #include "host/export/postmortem_json.h"
@@ -81,6 +82,7 @@ std::string FormatReportJson(const recording::Recording& recording, const Report
   const EventView view{recording, analysis::RangeOf(recording, style.filter), Detail::kFull,
                        style.idle};
   members += SpellEvents(view, events, row_limit);
+  members += SpellLabels(recording, events, row_limit);
   members += R"(,"findings":)" +
              SpellFindings(recording, analysis::FindFindings(recording, style.filter, events));
   if (events.crash) {

@@ -10,6 +10,7 @@
 
 #include "cli/event_view.h"
 #include "cli/findings_view.h"
+#include "cli/labels_view.h"
 #include "cli/memory_text.h"
 #include "cli/postmortem_text.h"
 #include "cli/report_parts.h"
@@ -286,6 +287,7 @@ std::string Format(const recording::Recording& recording, const ReportStyle& sty
   } else {
     ShowCpuBriefly(recording, style, screen);
   }
+  ShowLabels(recording, events, screen);
   if (lead != PostmortemDetail::kAll) screen.Squeeze();
   return screen.text();
 }

@@ -4,9 +4,11 @@
 #include <cstdlib>
 
 #include "cli/events.h"
+#include "cli/labels_view.h"
 #include "cli/native_lines.h"
 #include "cli/progress.h"
 #include "cli/units.h"
+#include "host/analysis/labels.h"
 #include "host/import/import.h"
 #include "host/recording/imported.h"
 #include "host/recording/untimed.h"
@@ -70,6 +72,7 @@ void Selection::DeclareFilters(Options& options) {
   options.AddNumber("--pid", pid_, 1, INT32_MAX, "Keep only this process");
   options.AddTexts("--thread", globs_.threads, "GLOB",
                    "Keep threads whose name or id matches (repeatable)");
+  options.AddTexts("--label", globs_.labels, "KEY=GLOB", kLabelHelp);
   options.AddTexts("--include", globs_.include, "GLOB",
                    "Keep stacks with a frame that matches (repeatable)");
   options.AddTexts("--exclude", globs_.exclude, "GLOB",
@@ -89,7 +92,7 @@ Status Selection::Check() const {
   if (debuginfod_ && (servers == nullptr || *servers == '\0')) {
     return Fail("--debuginfod has no server to ask: set DEBUGINFOD_URLS");
   }
-  return {};
+  return CheckLabelConditions(globs_.labels);
 }
 
 std::vector<analysis::Event> Selection::Events() const {
@@ -131,9 +134,11 @@ Result<recording::Recording> Selection::Load(bool follow_holders) const {
   }
   analysis::ApplyFilter(filter, *recording, lines_);
   if (had_samples && !HasSamples(*recording, Events())) {
-    const bool globs = globs_ != analysis::Filter{};
-    Tell(fmt::format("warning: no sample passes {}{}", Describe(),
-                     globs ? "; a glob must match a whole name, as '*HashMap*' does" : ""));
+    std::string hint;
+    if (globs_ != analysis::Filter{})
+      hint = "; a glob must match a whole name, as '*HashMap*' does";
+    if (!globs_.labels.empty()) hint = " in " + path_ + "; " + analysis::DescribeLabels(*recording);
+    Tell(fmt::format("warning: no sample passes {}{}", Describe(), hint));
   }
   return recording;
 }
@@ -144,6 +149,7 @@ std::string Selection::Describe() const {
   if (to_) text += " --to " + FormatDuration(*to_);
   if (pid_) text += fmt::format(" --pid {}", *pid_);
   for (const std::string& glob : globs_.threads) text += fmt::format(" --thread '{}'", glob);
+  for (const std::string& glob : globs_.labels) text += fmt::format(" --label '{}'", glob);
   for (const std::string& glob : globs_.include) text += fmt::format(" --include '{}'", glob);
   for (const std::string& glob : globs_.exclude) text += fmt::format(" --exclude '{}'", glob);
   return text.erase(0, 1);

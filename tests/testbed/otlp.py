@@ -1,5 +1,6 @@
 """OTLP profiles, held to the rules of profiles.proto that protobuf does not check."""
 
+import base64
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +18,7 @@ class Sample:
     attributes: dict[str, Any]
     values: list[int]
     times: list[int]
+    link: tuple[str, ...] = ()  # The ids of its trace and its span, in hex.
 
 
 @dataclass
@@ -100,11 +102,14 @@ def _read_profile(raw: Any, resource: dict[str, Any], dictionary: _Dictionary) -
         times = list(map(int, sample["timestamps_unix_nano"]))
         assert len(values) == (len(times) or 1)
         assert all(start <= time < start + int(raw["duration_nano"]) for time in times)
-        dictionary.at("link", sample["link_index"])
+        link = dictionary.at("link", sample["link_index"])
+        ids = tuple(base64.b64decode(link[name]).hex() for name in ("trace_id", "span_id"))
+        assert tuple(map(len, ids)) == (32, 16)
         locations = dictionary.at("stack", sample["stack_index"])["location_indices"]
         profile.samples.append(Sample([dictionary.frame(index) for index in reversed(locations)],
-                                      dictionary.attributes(sample), values, times))
-        identities.add((sample["stack_index"], frozenset(sample["attribute_indices"])))
+                                      dictionary.attributes(sample), values, times,
+                                      ids if sample["link_index"] else ()))
+        identities.add((sample["stack_index"], frozenset(sample["attribute_indices"]), ids))
     assert len(identities) == len(profile.samples), "samples that are alike were not joined"
     return profile
 

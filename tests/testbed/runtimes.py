@@ -1,6 +1,7 @@
 """A JDK or a .NET SDK, and how to build and run a one-file program on it."""
 
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,10 +9,16 @@ from pathlib import Path
 
 from testbed import sources
 from testbed.cache import cached_folder
-from testbed.paths import WORKLOADS
+from testbed.paths import REPOSITORY, WORKLOADS
 from testbed.process import Argument, run
 
 _BASE_FRAMEWORK = "Microsoft.NETCore.App"
+
+
+def _with_wrapper(source: Path) -> list[Path]:
+    """A program that sets labels is built with its language's file of api/."""
+    sets_labels = re.search(r"\bHotwick\.\w+\(", source.read_text())
+    return [source, *([REPOSITORY / "api" / f"Hotwick{source.suffix}"] if sets_labels else [])]
 
 
 class Runtime(ABC):
@@ -32,8 +39,9 @@ class Runtime(ABC):
         """The command that runs any one-file program, which is built on first use. `libraries` are
         jars, or shared frameworks of .NET."""
         names = list(map(str, libraries))
+        texts = [path.read_text() for path in _with_wrapper(source)]
         folder = cached_folder(f"{self.name}-{source.stem}",
-                               "\n".join([str(self.home), *names, source.read_text()]),
+                               "\n".join([str(self.home), *names, *texts]),
                                lambda output: self._build(source, output, names))
         return [*self._command(folder, source.stem, flags, names), *map(str, arguments)]
 
@@ -76,7 +84,8 @@ class Jvm(Runtime):
 
     def _build(self, source: Path, output: Path, libraries: list[str]) -> None:
         run([self.tool("javac"), "-J-XX:TieredStopAtLevel=1", "-g", "-encoding", "UTF-8",
-             *(["-cp", ":".join(libraries)] if libraries else []), "-d", output, source])
+             *(["-cp", ":".join(libraries)] if libraries else []), "-d", output,
+             *_with_wrapper(source)])
 
     def _command(self, folder: Path, main: str, flags: Sequence[str],
                  libraries: list[str]) -> list[str]:
@@ -131,7 +140,8 @@ class Dotnet(Runtime):
                flags: Sequence[str] = ()) -> None:
         frameworks = [_BASE_FRAMEWORK, *libraries]
         defines = (f"-define:NET{major}_0_OR_GREATER" for major in range(8, self.version + 1))
-        run([*self._csc(frameworks), *defines, *flags, f"-out:{output / source.stem}.dll", source])
+        run([*self._csc(frameworks), *defines, *flags, f"-out:{output / source.stem}.dll",
+             *_with_wrapper(source)])
         options = {
             "frameworks": [{"name": name, "version": f"{self.version}.0.0"} for name in frameworks],
             "configProperties": {"System.Globalization.Invariant": True},

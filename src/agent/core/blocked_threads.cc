@@ -7,6 +7,7 @@
 #include <atomic>
 
 #include "agent/core/process_memory.h"
+#include "agent/signal/labels.h"
 #include "agent/signal/stack_extent.h"
 #include "base/clock.h"
 #include "base/hash.h"
@@ -100,13 +101,15 @@ std::optional<uint64_t> CopyBlocked(KernelRoute memory, uint32_t tid, uint64_t c
     // Where the stack cannot be read, the walk still names the call, and says that it broke.
     if (!memory.Read(start, sample.words() + words, bytes)) sample.stack_bytes = 0;
     attachment.CopyTo(sample);
+    AddLabels(sample, thread.thread_pointer);
     if (CpuNsOf(tid) == cpu_ns) {
       hash = HashPointers({sample.words() + words, sample.stack_bytes / kWord});
     } else {
       sample = {.use = SampleUse::kWithdrawn};
     }
   };
-  g_handler.lanes.Add(sizeof(RawSample) + room * kWord + bytes + event_bytes, 0, fill);
+  g_handler.lanes.Add(sizeof(RawSample) + room * kWord + bytes + event_bytes + kLabelRoomBytes, 0,
+                      fill);
   return hash;
 }
 

@@ -6,6 +6,7 @@
 #include "agent/core/crash_report.h"
 #include "agent/core/event_session.h"
 #include "agent/core/held_stacks.h"
+#include "agent/core/label_session.h"
 #include "agent/core/sample_signal.h"
 #include "agent/core/stack_walker.h"
 #include "agent/core/wall_sampler.h"
@@ -72,6 +73,7 @@ class Pump {
       if (sample.use == SampleUse::kEventWithId) return WriteAlone(Named(sample, managed));
       if (sample.use == SampleUse::kEventWithHeld) return held_.Write(output_, EventOf(sample));
       if (!std::exchange(begun, true)) walker.BeginBatch();
+      labels_.Announce(sample);
       if (sample.use == SampleUse::kLook) return WriteLook(sample, walker);
       if (sample.use == SampleUse::kHit) return setup_.probe.WriteHit(sample, walker);
       if (sample.use == SampleUse::kAllocation) {
@@ -82,6 +84,7 @@ class Pump {
         dropped_ += sample.record.ticks();
       }
     });
+    labels_.EndBatch();
     setup_.heap.EndBatch();
     setup_.probe.EndBatch(last);
     WriteDroppedEvents(output_);
@@ -94,6 +97,7 @@ class Pump {
 
   bool Write(wire::SampleRecord record, const StackWalker::Stack& stack) {
     record.truncated = stack.truncated ? 1 : 0;
+    record.unused = 0;
     return output_.Write(record, BytesOfItems(stack.frames));
   }
 
@@ -150,6 +154,7 @@ class Pump {
   RingOutput& output_;
   ProcessMemory memory_;
   HeldStacks held_;
+  LabelSession labels_{output_, memory_};
   uint64_t dropped_ = 0;
 };
 

@@ -31,6 +31,7 @@ void Prefetch(const RawSample& sample) {
 
 void StackWalker::BeginBatch() {
   native_.Refresh();
+  named_.BeginBatch();
   managed_.BeginBatch();
 }
 
@@ -79,6 +80,7 @@ std::optional<StackWalker::Interruption> StackWalker::FindInterruption(const Raw
 
 Walk StackWalker::BeginWalk(const RawSample& sample, const unwind::MemoryCopy& stack) {
   native_.RefreshFor(sample.record.time_ns);
+  named_.RefreshFor(sample.record.time_ns);
   frames_.Clear();
   return {.tid = sample.record.tid,
           .time_ns = sample.record.time_ns,
@@ -121,7 +123,8 @@ Step StackWalker::WalkToEnd(Walk& walk) {
 }
 
 Step StackWalker::StepOut(Walk& walk) {
-  const Step step = native_.StepOut(walk);
+  Step step = named_.StepOut(walk);
+  if (step.outcome == Outcome::kNotMine) step = native_.StepOut(walk);
   if (step.outcome == Outcome::kMoved) managed_.AfterNativeStep(walk);
   return step.outcome == Outcome::kNotMine ? managed_.StepOut(walk) : step;
 }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "agent/core/named_code_walker.h"
 #include "agent/core/names.h"
 #include "agent/core/native_walker.h"
 #include "agent/core/runtime.h"
@@ -25,6 +26,7 @@ class StackWalker {
               uint32_t max_depth)
       : names_(names),
         native_(names, memory),
+        named_(names, memory),
         managed_(managed),
         frames_(max_depth),
         max_steps_(4 * max_depth) {}
@@ -49,6 +51,7 @@ class StackWalker {
 
   Names& names_;
   NativeWalker native_;
+  NamedCodeWalker named_;
   ManagedWalker& managed_;
   base::Array<wire::FrameId> frames_;
   uint32_t max_steps_;

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cstring>
 
 #include "agent/core/process_memory.h"
 #include "agent/hotspot/signal/capture.h"
+#include "agent/hotspot/signal/java_labels.h"
 #include "unwind/registers.h"
 
 namespace hotwick::hotspot {
@@ -15,14 +15,12 @@ namespace {
 constexpr uintptr_t kWord = sizeof(uintptr_t);
 constexpr size_t kHeaderWords = sizeof(Captured) / kWord;
 
-constinit std::atomic<uintptr_t> g_slot_offset = 0;
-
 // A copy of the first `bytes` of a blocked thread's JavaThread. All its fields read as 0 if it has
 // none.
 class OtherJavaThread {
  public:
   OtherJavaThread(const agent::BlockedThread& thread, size_t bytes) {
-    const uintptr_t slot = g_slot_offset.load();
+    const uintptr_t slot = g_thread_slot.load();
     uintptr_t address = 0;
     const size_t size = std::min(bytes, sizeof(words_));
     if (slot != 0 && thread.memory.Read(thread.thread_pointer + slot, &address, kWord) &&
@@ -54,7 +52,7 @@ void LearnThreadSlot(pthread_key_t key) {
   const auto thread = reinterpret_cast<uintptr_t>(pthread_getspecific(key));
   for (uintptr_t offset = kWord; offset < kControlBlockBytes; offset += kWord) {
     if (process.Load(unwind::ThreadPointer() + offset) == thread)
-      return g_slot_offset.store(offset);
+      return g_thread_slot.store(offset);
   }
 }
 

@@ -10,6 +10,7 @@
 #include "agent/hotspot/class_lifetimes.h"
 #include "agent/hotspot/exception_watcher.h"
 #include "agent/hotspot/fatal_errors.h"
+#include "agent/hotspot/label_classes.h"
 #include "agent/hotspot/oracle.h"
 #include "agent/hotspot/parked_watcher.h"
 #include "agent/hotspot/probes/debug_prober.h"
@@ -113,6 +114,7 @@ void HotSpotRuntime::OnLive(JNIEnv* jni) {
     g_capture.call_trace.store(walking_ == Walking::kOracle ? CopyGivenTrace : jvm_.call_trace);
   }
   threads_.CollectAll(jni);
+  FindLabelClasses(jvm_, jni);
   lock_watchers_.OnLive();
   heap_watchers_.OnLive();
   early_watchers_.OnLive(jni);

@@ -10,6 +10,7 @@
 
 #include "agent/signal/death.h"
 #include "agent/signal/known_stacks.h"
+#include "agent/signal/labels.h"
 #include "agent/signal/lock_waits.h"
 #include "agent/signal/stack_extent.h"
 #include "base/clock.h"
@@ -64,7 +65,8 @@ bool CopyThread(wire::SampleRecord record, const unwind::Registers& registers, u
   const CaptureHook hook = g_handler.hook.load(std::memory_order_acquire);
   const size_t room = CapturedWordsFor(limit - bytes);
   const uint32_t event_bytes = attachment.size();
-  const size_t max_bytes = sizeof(RawSample) + room * kWordBytes + bytes + event_bytes;
+  const size_t max_bytes =
+      sizeof(RawSample) + room * kWordBytes + bytes + event_bytes + kLabelRoomBytes;
   return g_handler.lanes.Add(
       max_bytes, event_bytes == 0 ? record.ticks() : 0, [&](RawSample& sample) {
         const size_t words = hook == nullptr ? 0 : hook(&context, {sample.words(), room});
@@ -74,7 +76,8 @@ bool CopyThread(wire::SampleRecord record, const unwind::Registers& registers, u
         }
         if (known != nullptr && record.detail != 0) {
           sample = {.record = record, .event_bytes = event_bytes, .use = attachment.use};
-          return attachment.CopyTo(sample);
+          attachment.CopyTo(sample);
+          return AddLabels(sample, unwind::ThreadPointer());
         }
         sample = {record,
                   registers,
@@ -85,6 +88,7 @@ bool CopyThread(wire::SampleRecord record, const unwind::Registers& registers, u
                   attachment.use};
         std::memcpy(sample.words() + words, reinterpret_cast<const void*>(start), bytes);
         attachment.CopyTo(sample);
+        AddLabels(sample, unwind::ThreadPointer());
       });
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/labels_view.h"
 #include "cli/record_options.h"
 #include "cli/record_target.h"
 #include "cli/top/session.h"
@@ -43,6 +44,7 @@ class TopCommand final : public Command {
                     "Keep the whole recording (default: none); NAME.html writes the page and "
                     "NAME.wick");
     target_.DeclareOnly(options);
+    options.AddTexts("--label", labels_, "KEY=GLOB", kLabelHelp);
     options.AddDuration("--window", window_,
                         "How far back the view reaches, 1s to 5m (default: 10s)");
     options.AddDuration("--refresh", refresh_, "The time between views, 1s or more (default: 1s)");
@@ -95,6 +97,7 @@ class TopCommand final : public Command {
     const std::chrono::nanoseconds refresh = refresh_.value_or(1s);
     if (window < 1s || window > 300s) return Fail("--window must be between 1s and 5m");
     if (refresh < 1s) return Fail("--refresh must be 1s or more");
+    if (const Status usage = CheckLabelConditions(labels_); !usage) return usage.error();
     const auto growth = ParseSize(growth_);
     if (!growth) return Fail("--max-growth: {}", growth.error().message);
     return top::SourcePlan{
@@ -103,11 +106,13 @@ class TopCommand final : public Command {
         .keeps_recording = keeps,
         .events = events,
         .settings_with = [this](Event extra) { return record_.Settings(extra); },
-        .most_growth_bytes = *growth};
+        .most_growth_bytes = *growth,
+        .labels = labels_};
   }
 
   RecordTarget target_;
   RecordOptions record_;
+  std::vector<std::string> labels_;
   std::optional<std::chrono::nanoseconds> window_;
   std::optional<std::chrono::nanoseconds> refresh_;
   std::optional<int64_t> rows_;

@@ -5,6 +5,8 @@
 
 #include "base/clock.h"
 #include "host/analysis/amounts.h"
+#include "host/analysis/filter.h"
+#include "host/analysis/labels.h"
 #include "host/attach/coreclr_attach.h"
 #include "host/attach/hotspot_state.h"
 
@@ -67,6 +69,7 @@ Status Source::Launch(const std::vector<std::string>& command,
 Source::News Source::Read() {
   if (launcher_ && attached_) launcher_->Read();
   News news{current().Read()};
+  if (news.window && !plan_.labels.empty()) KeepLabelled(*news.window, news);
   if (outcome_) return news;
   if (news.window) OnWindow(*news.window, news);
   // One that attached is reaped before the next starts.
@@ -100,6 +103,18 @@ void Source::OnWindow(const Window& window, News& news) {
   const bool renewed = WhyFixed().empty() && Renew();
   news.warnings.push_back(grown + (renewed ? ", so it started afresh" : ", so it stopped"));
   if (!renewed) Stop();
+}
+
+void Source::KeepLabelled(Window& window, News& news) {
+  recording::Recording& recording = window.recording;
+  analysis::ApplyFilter({.labels = plan_.labels}, recording);
+  const std::vector<bool> passes = analysis::MatchLabels(plan_.labels, recording);
+  const bool has_labels = passes.size() > 1;
+  if (std::count(passes.begin(), passes.end(), true) != 0 || warned_of_labels_ >= has_labels)
+    return;
+  warned_of_labels_ = has_labels;
+  news.warnings.push_back("no sample passes --label so far; " +
+                          analysis::DescribeLabels(recording));
 }
 
 void Source::OnEnd(const Status& outcome, News& news) {

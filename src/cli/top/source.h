@@ -15,7 +15,8 @@ struct SourcePlan {
   bool keeps_recording = false;
   std::vector<Event> events;  // Those of the job that can be shown.
   std::function<Result<recorder::Settings>(Event)> settings_with;
-  uint64_t most_growth_bytes = 0;  // Of a recorder's memory, once its window is full.
+  uint64_t most_growth_bytes = 0;   // Of a recorder's memory, once its window is full.
+  std::vector<std::string> labels;  // As in analysis::Filter. They choose what is shown.
 };
 
 // The recordings of one target, one after the other. What a recording takes is fixed as it starts,
@@ -55,6 +56,7 @@ class Source {
  private:
   Feed& current() { return attached_ ? *attached_ : *launcher_; }
   void OnWindow(const Window& window, News& news);
+  void KeepLabelled(Window& window, News& news);
   void OnEnd(const Status& outcome, News& news);
   Status Renew();
 
@@ -67,6 +69,7 @@ class Source {
   std::optional<Status> outcome_;
   bool stopping_ = false;
   bool followed_another_ = false;
+  std::optional<bool> warned_of_labels_;  // Whether there were any at the last warning.
 
   // Of the current recording.
   bool renewing_ = false;

@@ -86,7 +86,8 @@ std::vector<recording::CpuSample> HeapSamples(const recording::Recording& record
     const recording::Allocation& allocation = recording.allocations[index];
     const uint64_t bytes = event == Event::kLive ? live[index] : allocation.weight;
     if (bytes == 0) continue;
-    samples.push_back({allocation.time_ns, allocation.thread, allocation.stack, bytes});
+    samples.push_back(
+        {allocation.time_ns, allocation.thread, allocation.stack, bytes, allocation.labels});
   }
   return samples;
 }
@@ -95,7 +96,7 @@ std::vector<recording::CpuSample> TimedSamples(const recording::Recording& recor
   std::vector<recording::CpuSample> samples;
   for (const recording::TimedEvent& timed : recording.events) {
     if (EventOf(timed.kind) != event || !IsSample(timed)) continue;
-    samples.push_back({timed.time_ns, timed.thread, timed.stack, timed.weight});
+    samples.push_back({timed.time_ns, timed.thread, timed.stack, timed.weight, timed.labels});
   }
   return samples;
 }

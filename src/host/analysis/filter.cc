@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "host/analysis/labels.h"
 #include "host/analysis/lines.h"
 #include "host/analysis/live.h"
 
@@ -146,8 +147,9 @@ void ApplyFilter(const Filter& filter, recording::Recording& recording, bool wit
                       (!filter.pid || recording.processes[thread.process].pid == *filter.pid));
   }
   const uint64_t start_ns = recording.settings.start_ns;
+  const std::vector<bool> labels = MatchLabels(filter.labels, recording);
   const auto is_unwanted = [&](const auto& sample) {
-    return !threads[sample.thread] ||
+    return !threads[sample.thread] || !labels[sample.labels] ||
            (sample.stack != recording::kNoStack && stacks[sample.stack] != kIncluded);
   };
   const auto fails = [&](const auto& sample) {

@@ -51,6 +51,7 @@ std::vector<std::string> SpellFilter(const analysis::Filter& filter) {
   add_time("--from", filter.from_ns);
   add_time("--to", filter.to_ns);
   add_globs("--thread", filter.threads);
+  add_globs("--label", filter.labels);
   add_globs("--include", filter.include);
   add_globs("--exclude", filter.exclude);
   return words;
@@ -99,6 +100,21 @@ std::string RecordingJson(const Recording& recording, const analysis::Filter& ap
 std::string ThreadJson(const recording::Thread& thread) {
   return fmt::format(R"({{"process":{},"tid":{},"name":{}}})", thread.process, thread.tid,
                      Text(thread.name));
+}
+
+// A set that nothing has is left empty, so a filtered page holds no label that was filtered away.
+std::string LabelsJson(const Recording& recording) {
+  std::vector<bool> used(recording.label_sets.size());
+  for (const auto& sample : recording.samples) used[sample.labels] = true;
+  for (const auto& allocation : recording.allocations) used[allocation.labels] = true;
+  for (const auto& event : recording.events) used[event.labels] = true;
+  size_t index = 0;
+  return List(recording.label_sets, [&](const recording::LabelSet& labels) -> std::string {
+    if (!used[index++]) return "[]";
+    return List(labels, [](const auto& label) {
+      return fmt::format("[{},{}]", Text(label.first), Text(label.second));
+    });
+  });
 }
 
 std::string FindingsJson(const Recording& recording, const analysis::Filter& applied,
@@ -151,6 +167,7 @@ void WriteHtmlPayload(const Recording& recording, const HtmlOptions& options,
   sink("{");
   add("recording", RecordingJson(recording, applied));
   add("threads", List(recording.threads, ThreadJson));
+  add("labels", LabelsJson(recording));
   HtmlTags tags{std::vector<uint32_t>(recording.events.size())};
   add("memory", shown.live && recording::HasTimes(recording)
                     ? MakeHtmlMemory(recording, applied, tags.allocations)

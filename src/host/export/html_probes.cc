@@ -54,8 +54,8 @@ std::string MakeHtmlProbes(const Recording& recording, std::vector<uint32_t>& ta
     const recording::TimedEvent& hit = recording.events[index];
     tags[index] = ++tag;
     return fmt::format(
-        R"({{"tag":{},"timeNs":{},"durationNs":{},"thread":{},"method":{},"details":{}}})", tag,
-        std::max(hit.time_ns, start_ns) - start_ns, hit.duration_ns, hit.thread,
+        R"({{"tag":{},"timeNs":{},"durationNs":{},"thread":{},"labels":{},"method":{},"details":{}}})",
+        tag, std::max(hit.time_ns, start_ns) - start_ns, hit.duration_ns, hit.thread, hit.labels,
         Text(recording.texts[hit.texts[0]]), Text(recording.texts[hit.texts[1]]));
   };
   return fmt::format(R"({{"summaries":{},"hitCount":{},"hits":{}}})",

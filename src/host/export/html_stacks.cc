@@ -141,28 +141,37 @@ struct Cell {
   uint32_t thread = 0;
   uint32_t tag = 0;
   uint64_t samples = 0;
+  uint32_t labels = 0;
 };
 
 Cell CellOf(const HtmlSamples& event, size_t index, StackNumbers& stacks) {
   const CpuSample& sample = event.samples[index];
-  return {0, stacks.Of(sample), sample.thread, event.tags.empty() ? 0 : event.tags[index],
-          sample.weight};
+  return {0,
+          stacks.Of(sample),
+          sample.thread,
+          event.tags.empty() ? 0 : event.tags[index],
+          sample.weight,
+          sample.labels};
 }
 
 // None if there would be more than `most`.
 std::optional<std::vector<Cell>> SumBySlice(const HtmlSamples& event, StackNumbers& stacks,
                                             const html::Bins& slices, size_t most) {
   std::vector<Cell> cells;
+  PairMap owner_ids;
   PairMap group_ids;
   PairMap cell_ids;
+  uint32_t owners = 0;
   uint32_t groups = 0;
   for (size_t index = 0; index < event.samples.size(); ++index) {
     const Cell whole = CellOf(event, index, stacks);
-    const auto [group, is_new_group] = group_ids.Insert(whole.stack, whole.thread, groups);
+    const auto [owner, is_new_owner] = owner_ids.Insert(whole.thread, whole.labels, owners);
+    if (is_new_owner) ++owners;
+    const auto [group, is_new_group] = group_ids.Insert(whole.stack, owner, groups);
     if (is_new_group) ++groups;
     const auto add = [&, of = group](uint32_t slice, uint64_t part) {
       const auto [id, added] = cell_ids.Insert(of, whole.tag * kMostSlices + slice, Size(cells));
-      if (added) cells.push_back({slice, whole.stack, whole.thread, whole.tag});
+      if (added) cells.push_back({slice, whole.stack, whole.thread, whole.tag, 0, whole.labels});
       cells[id].samples += part;
     };
     slices.Spread(event.samples[index].time_ns,
@@ -175,7 +184,10 @@ std::optional<std::vector<Cell>> SumBySlice(const HtmlSamples& event, StackNumbe
 
 class CellWriter {
  public:
-  CellWriter(const HtmlSamples& event, NumberWriter& numbers) : event_(event), numbers_(numbers) {}
+  CellWriter(const HtmlSamples& event, NumberWriter& numbers)
+      : event_(event),
+        numbers_(numbers),
+        has_labels_(std::ranges::any_of(event.samples, &CpuSample::labels)) {}
 
   // Each returns the members of `Stacks` that describe the cells.
   std::string WriteEach(StackNumbers& stacks, uint64_t from_ns) {
@@ -211,15 +223,17 @@ class CellWriter {
     numbers_.Add(cell.thread);
     numbers_.Add(cell.samples);
     if (!event_.tags.empty()) numbers_.Add(cell.tag);
+    if (has_labels_) numbers_.Add(cell.labels);
   }
 
   std::string Describe(size_t count, uint64_t tick_ns, std::string_view timing) const {
-    return fmt::format(R"("cellCount":{},"tickNs":{},"timing":"{}","hasTags":{})", count, tick_ns,
-                       timing, !event_.tags.empty());
+    return fmt::format(R"("cellCount":{},"tickNs":{},"timing":"{}","hasTags":{},"hasLabels":{})",
+                       count, tick_ns, timing, !event_.tags.empty(), has_labels_);
   }
 
   const HtmlSamples& event_;
   NumberWriter& numbers_;
+  bool has_labels_;
   uint64_t last_tick_ = 0;
 };
 

@@ -112,6 +112,12 @@ class LineWriter {
     line_.assign(R"({"type":")").append(type).append(R"(","time_ns":)");
     line_.append(std::to_string(sample.time_ns)).append(",").append(threads_[sample.thread]);
     line_.append(R"(,"weight":)").append(std::to_string(sample.weight));
+    if (sample.labels == 0) return;
+    line_.append(R"(,"labels":{)");
+    for (const auto& [key, value] : recording_.label_sets[sample.labels]) {
+      line_.append(os::JsonString(key)).append(":").append(os::JsonString(value)).append(",");
+    }
+    line_.back() = '}';
   }
 
   void End(uint32_t stack) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
+#include <set>
 #include <utility>
 
 #include "host/export/otlp_dictionary.h"
@@ -26,7 +28,13 @@ enum : uint8_t { kPairKey = 1, kPairValue = 2 };
 enum : uint8_t { kScopeItself = 1, kScopeProfiles = 2 };
 enum : uint8_t { kScopeName = 1, kScopeVersion = 2 };
 enum : uint8_t { kTypeName = 1, kTypeUnit = 2 };
-enum : uint8_t { kSampleStack = 1, kSampleAttributes = 2, kSampleValues = 4, kSampleTimes = 5 };
+enum : uint8_t {
+  kSampleStack = 1,
+  kSampleAttributes = 2,
+  kSampleLink = 3,
+  kSampleValues = 4,
+  kSampleTimes = 5
+};
 enum : uint8_t {
   kProfileSampleType = 1,
   kProfileSamples = 2,
@@ -80,8 +88,16 @@ Measure MeasureOf(Event event, const recording::Settings& settings) {
   }
 }
 
-// What makes observations one Sample: the indexes of the stack and of the attributes.
-using Identity = std::pair<uint32_t, std::array<uint32_t, 3>>;
+// What makes observations one Sample. All are indexes of the dictionary's; 0 is none.
+struct Identity {
+  uint32_t stack = 0;
+  std::vector<uint32_t> attributes;
+  uint32_t link = 0;
+
+  bool operator<(const Identity& other) const {
+    return std::tie(stack, attributes, link) < std::tie(other.stack, other.attributes, other.link);
+  }
+};
 
 struct Observations {
   std::vector<uint64_t> values;
@@ -97,7 +113,8 @@ class Encoder {
         options_(options),
         dictionary_(recording),
         profiles_(recording.processes.size()),
-        of_thread_(recording.threads.size()) {}
+        of_thread_(recording.threads.size()),
+        of_labels_(recording.label_sets.size()) {}
 
   void AddProfiles(Event event) {
     const Measure measure = MeasureOf(event, recording_.settings);
@@ -136,8 +153,10 @@ class Encoder {
       const uint32_t process = recording_.threads[sample.thread].process;
       std::array<uint32_t, 3> attributes = AttributesOf(sample.thread);
       if (!label.empty()) attributes.back() = dictionary_.Attribute(measure.label, OtlpText(label));
-      auto& [values, times] =
-          samples[process][{dictionary_.Stack(sample.stack, process), attributes}];
+      Identity identity = IdentityOf(sample.labels);
+      identity.stack = dictionary_.Stack(sample.stack, process);
+      identity.attributes.insert(identity.attributes.begin(), attributes.begin(), attributes.end());
+      auto& [values, times] = samples[process][std::move(identity)];
       if (has_times) times.push_back(sample.time_ns);
       if (has_times || values.empty()) values.push_back(0);
       values.back() += sample.weight * measure.scale;
@@ -152,6 +171,27 @@ class Encoder {
       add(timed, recording_.texts[measure.label.empty() ? 0 : timed.texts[0]]);
     }
     return samples;
+  }
+
+  // The ids of a span become a link, and other labels attributes. No key may come twice.
+  const Identity& IdentityOf(uint32_t index) {
+    std::optional<Identity>& known = of_labels_[index];
+    if (known) return *known;
+    const recording::LabelSet& labels = recording_.label_sets[index];
+    const auto trace = labels.find(std::string(recording::kTraceIdLabel));
+    const auto span = labels.find(std::string(recording::kSpanIdLabel));
+    Identity identity;
+    if (trace != labels.end() && span != labels.end()) {
+      identity.link = dictionary_.Link(trace->second, span->second);
+    }
+    std::set<std::string> taken{"thread.id", "thread.name", "hotwick.state", "hotwick.lock"};
+    for (const auto& [key, value] : labels) {
+      if (identity.link != 0 && (key == trace->first || key == span->first)) continue;
+      std::string name = os::ValidUtf8(key);
+      while (!taken.insert(name).second) name.insert(0, "label.");
+      identity.attributes.push_back(dictionary_.Attribute(name, OtlpText(value)));
+    }
+    return known.emplace(std::move(identity));
   }
 
   // 0 for what it lacks, and in the last place.
@@ -188,12 +228,13 @@ class Encoder {
 
   static std::string Sample(const Identity& identity, const Observations& observed) {
     std::string sample;
-    PutNumber(sample, kSampleStack, identity.first);
+    PutNumber(sample, kSampleStack, identity.stack);
     std::string attributes;
-    for (const uint32_t index : identity.second) {
+    for (const uint32_t index : identity.attributes) {
       if (index != 0) recording::PushVarint(attributes, index);
     }
     PutBytes(sample, kSampleAttributes, attributes);
+    PutNumber(sample, kSampleLink, identity.link);
     protozero::pbf_writer writer(sample);
     writer.add_packed_uint64(kSampleValues, observed.values.begin(), observed.values.end());
     writer.add_packed_fixed64(kSampleTimes, observed.times.begin(), observed.times.end());
@@ -236,6 +277,7 @@ class Encoder {
   OtlpDictionary dictionary_;
   std::vector<std::string> profiles_;  // By process: that field of its ScopeProfiles.
   std::vector<std::pair<uint32_t, uint32_t>> of_thread_;  // The attributes for its id and name.
+  std::vector<std::optional<Identity>> of_labels_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "host/export/otlp_dictionary.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "host/export/spellings.h"
 #include "host/os/text.h"
@@ -16,7 +17,6 @@ using recording::PutElement;
 using recording::PutNumber;
 
 // Fields, by message.
-enum : uint8_t { kDictionaryLinks = 4 };
 enum : uint8_t { kLinkTraceId = 1, kLinkSpanId = 2 };
 enum : uint8_t { kValueString = 1, kValueInteger = 3 };
 enum : uint8_t { kAttributeKey = 1, kAttributeValue = 2 };
@@ -38,6 +38,18 @@ std::string_view TypeOf(const recording::Frame& frame, std::string_view managed)
   if (frame.kind == FrameKind::kManaged) return managed;
   if (frame.kind == FrameKind::kKernel) return "kernel";
   return frame.kind == FrameKind::kNative || frame.kind == FrameKind::kRuntime ? "native" : "";
+}
+
+// Empty unless it is so many bytes, not all zero.
+std::string IdFromHex(std::string_view hex, size_t size) {
+  if (hex.size() != 2 * size || hex.find_first_not_of('0') == std::string_view::npos) return "";
+  std::string id;
+  for (; !hex.empty(); hex.remove_prefix(2)) {
+    uint8_t byte = 0;
+    if (std::from_chars(hex.data(), hex.data() + 2, byte, 16).ptr != hex.data() + 2) return "";
+    id.push_back(static_cast<char>(byte));
+  }
+  return id;
 }
 
 void PutIndex(std::string& message, uint32_t packed_field, uint32_t index) {
@@ -69,7 +81,7 @@ OtlpDictionary::OtlpDictionary(const recording::Recording& recording) : recordin
   std::string link;
   PutBytes(link, kLinkTraceId, std::string(kTraceIdSize, '\0'));
   PutBytes(link, kLinkSpanId, std::string(kSpanIdSize, '\0'));
-  PutElement(encoded_, kDictionaryLinks, link);
+  Intern(links_, std::move(link));
   for (const recording::Frame& frame : recording.frames) {
     if (frame.module.empty()) continue;
     uint64_t& limit = limits_[{frame.module, frame.build_id}];
@@ -86,6 +98,16 @@ uint32_t OtlpDictionary::Attribute(std::string_view key, std::string_view value)
   PutNumber(attribute, kAttributeKey, String(key));
   PutElement(attribute, kAttributeValue, value);
   return Intern(attributes_, std::move(attribute));
+}
+
+uint32_t OtlpDictionary::Link(std::string_view trace_id, std::string_view span_id) {
+  const std::string trace = IdFromHex(trace_id, kTraceIdSize);
+  const std::string span = IdFromHex(span_id, kSpanIdSize);
+  if (trace.empty() || span.empty()) return 0;
+  std::string link;
+  PutBytes(link, kLinkTraceId, trace);
+  PutBytes(link, kLinkSpanId, span);
+  return Intern(links_, std::move(link));
 }
 
 uint32_t OtlpDictionary::Stack(uint32_t stack, uint32_t process) {

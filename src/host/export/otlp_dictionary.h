@@ -26,6 +26,8 @@ class OtlpDictionary {
   uint32_t String(std::string_view text);
   // `value` is an AnyValue.
   uint32_t Attribute(std::string_view key, std::string_view value);
+  // 0 unless the ids are the hex digits of a span.
+  uint32_t Link(std::string_view trace_id, std::string_view span_id);
   // The process tells whose managed code it is.
   uint32_t Stack(uint32_t stack, uint32_t process);
 
@@ -51,6 +53,7 @@ class OtlpDictionary {
   Table mappings_{1};
   Table locations_{2};
   Table functions_{3};
+  Table links_{4};
   Table strings_{5};
   Table attributes_{6};
   Table stacks_{7};

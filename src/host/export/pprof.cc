@@ -93,8 +93,9 @@ class Encoder {
     for (const recording::Thread& thread : recording_.threads) labels_.push_back(Labels(thread));
   }
 
-  void AddSample(uint32_t stack, uint32_t thread, std::initializer_list<uint64_t> numbers,
-                 std::string_view label = {}, std::string_view text = {}) {
+  void AddSample(uint32_t stack, uint32_t thread, uint32_t labels,
+                 std::initializer_list<uint64_t> numbers, std::string_view label = {},
+                 std::string_view text = {}) {
     if (stack != listed_stack_) ListLocations(stack);
     std::string values;
     for (const uint64_t number : numbers) PushVarint(values, number);
@@ -102,6 +103,11 @@ class Encoder {
     PutElement(sample_, kSampleLocations, locations_);
     PutElement(sample_, kSampleValues, values);
     if (!text.empty()) PutElement(sample_, kSampleLabel, Numbers({String(label), String(text)}));
+    for (const auto& [key, value] : recording_.label_sets[labels]) {
+      const bool is_ours = key == label || key == "thread" || key == "pid" || key == "tid";
+      PutElement(sample_, kSampleLabel,
+                 Numbers({String(is_ours ? "label." + key : key), String(value)}));
+    }
     Put(kSample, sample_.append(labels_[thread]));
   }
 
@@ -194,12 +200,24 @@ void EncodeCpu(const recording::Recording& recording, Encoder& encoder) {
   }
   encoder.Start("cpu", "nanoseconds", interval_ns,
                 analysis::DescribeLosses(analysis::CountLosses(recording)));
-  const auto key_of = [](const auto& sample) { return std::pair(sample.stack, sample.thread); };
+  // An owner is a thread with a set of labels. Those without any come first.
+  std::vector<std::pair<uint32_t, uint32_t>> owners;
+  for (uint32_t thread = 0; thread < recording.threads.size(); ++thread)
+    owners.emplace_back(thread, 0);
+  recording::PairMap owner_indexes;
+  const auto key_of = [&](const recording::CpuSample& sample) {
+    if (sample.labels == 0) return std::pair(sample.stack, sample.thread);
+    const auto [owner, added] =
+        owner_indexes.Insert(sample.thread, sample.labels, static_cast<uint32_t>(owners.size()));
+    if (added) owners.emplace_back(sample.thread, sample.labels);
+    return std::pair(sample.stack, owner);
+  };
   for (const Total& total : SumSamples(recording, key_of)) {
+    const auto [thread, labels] = owners[total.owner];
     if (interval_ns == 0) {
-      encoder.AddSample(total.stack, total.owner, {total.weight});
+      encoder.AddSample(total.stack, thread, labels, {total.weight});
     } else {
-      encoder.AddSample(total.stack, total.owner, {total.weight, total.weight * interval_ns});
+      encoder.AddSample(total.stack, thread, labels, {total.weight, total.weight * interval_ns});
     }
   }
 }
@@ -220,17 +238,18 @@ void EncodeHeap(const recording::Recording& recording, analysis::Event event, En
     analysis::Amount allocated;
     analysis::Amount live;
   };
-  std::map<std::tuple<uint32_t, uint32_t, const recording::HeapPath*>, Sums> totals;
+  std::map<std::tuple<uint32_t, uint32_t, const recording::HeapPath*, uint32_t>, Sums> totals;
   const auto histories = analysis::HeapHistory::Of(recording);
   for (const recording::Allocation& allocation : recording.allocations) {
     const analysis::HeapHistory& history = histories[recording.threads[allocation.thread].process];
-    Sums& sums = totals[{allocation.stack, allocation.thread, history.PathTo(allocation)}];
+    Sums& sums = totals[{allocation.stack, allocation.thread, history.PathTo(allocation),
+                         allocation.labels}];
     sums.allocated.Add(allocation.weight, allocation.size);
     sums.live.Add(history.LiveBytes(allocation), allocation.size);
   }
   for (const auto& [key, sums] : totals) {
-    const auto [stack, thread, path] = key;
-    encoder.AddSample(stack, thread,
+    const auto [stack, thread, path, labels] = key;
+    encoder.AddSample(stack, thread, labels,
                       {sums.allocated.whole_objects(), sums.allocated.bytes,
                        sums.live.whole_objects(), sums.live.bytes},
                       "path", os::TerminalSafe(SpellPath(path)));
@@ -262,23 +281,24 @@ void EncodeTimed(const recording::Recording& recording, analysis::Event event, E
     uint64_t weight = 0;
     double contentions = 0;
   };
-  std::map<std::tuple<uint32_t, uint32_t, uint32_t>, Sums> totals;
+  std::map<std::tuple<uint32_t, uint32_t, uint32_t, uint32_t>, Sums> totals;
   for (const recording::TimedEvent& timed : recording.events) {
     if (analysis::EventOf(timed.kind) != event || !analysis::IsSample(timed)) continue;
-    Sums& sums = totals[{timed.stack, timed.thread, timed.texts[0]}];
+    Sums& sums = totals[{timed.stack, timed.thread, timed.texts[0], timed.labels}];
     sums.weight += timed.weight;
     sums.contentions += event == analysis::Event::kLocks ? analysis::WaitsOf(timed) : 1;
   }
   for (const auto& [key, sums] : totals) {
-    const auto [stack, thread, text] = key;
+    const auto [stack, thread, text, labels] = key;
     if (event == analysis::Event::kWall) {
-      encoder.AddSample(stack, thread, {sums.weight, sums.weight * recording.settings.interval_ns},
-                        "state", recording.texts[text]);
+      encoder.AddSample(stack, thread, labels,
+                        {sums.weight, sums.weight * recording.settings.interval_ns}, "state",
+                        recording.texts[text]);
     } else if (IsCounted(event)) {
-      encoder.AddSample(stack, thread, {sums.weight});
+      encoder.AddSample(stack, thread, labels, {sums.weight});
     } else {
       const auto count = static_cast<uint64_t>(std::round(std::min(sums.contentions, 0x1p62)));
-      encoder.AddSample(stack, thread, {count, sums.weight}, "lock", recording.texts[text]);
+      encoder.AddSample(stack, thread, labels, {count, sums.weight}, "lock", recording.texts[text]);
     }
   }
 }

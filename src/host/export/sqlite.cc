@@ -25,6 +25,8 @@ using recording::EventKind;
 using recording::kNoStack;
 using Row = Database::Row;
 
+constexpr std::nullopt_t kNull = std::nullopt;
+
 template <typename Names, typename Enum>
 std::string_view NameIn(const Names& names, Enum value) {
   const auto index = static_cast<size_t>(value);
@@ -49,7 +51,8 @@ class Tables {
       : recording_(recording),
         database_(database),
         has_times_(recording::HasTimes(recording)),
-        find_site_(recording.stacks.size()) {}
+        find_site_(recording.stacks.size()),
+        labels_used_(recording.label_sets.size()) {}
 
   void AddRecording(const std::vector<Event>& events, analysis::TimeRange range) {
     constexpr auto kIntegrities = std::to_array<std::string_view>({"complete", "cut", "damaged"});
@@ -127,7 +130,7 @@ class Tables {
   void AddCpu() {
     Row row = database_.Into("cpu");
     for (const recording::CpuSample& sample : recording_.samples) {
-      Begin(row, sample, std::nullopt).Insert();
+      Begin(row, sample, std::nullopt).Insert(LabelsOf(sample));
     }
   }
 
@@ -139,13 +142,14 @@ class Tables {
       find_site_[object.stack] = analysis::FindPlace;
       const std::string& type = recording_.frames[recording_.stacks[object.stack].frame].name;
       if (object.fate == recording::Fate::kNotFollowed) {
-        row.Insert(type, object.size, NameOf(object.fate));
+        row.Insert(type, object.size, NameOf(object.fate), kNull, kNull, kNull, kNull, kNull,
+                   LabelsOf(object));
         continue;
       }
       const analysis::HeapHistory& history = histories[recording_.threads[object.thread].process];
       row.Insert(type, object.size, NameOf(object.fate), object.survived, history.LiveBytes(object),
                  Unless(0, object.end_ns), Unless(UINT64_MAX, object.generation - uint64_t{1}),
-                 SpellPath(history.PathTo(object)));
+                 SpellPath(history.PathTo(object)), LabelsOf(object));
     }
   }
 
@@ -189,11 +193,20 @@ class Tables {
       }
       if (event.kind == EventKind::kWall) row.Add(idle.IsIdle(event));
       if (event.kind == EventKind::kLock) row.Add(analysis::WaitsOf(event));
-      row.Insert();
+      row.Insert(LabelsOf(event));
     }
   }
 
   // Comes after the events.
+  void AddLabels() {
+    Row row = database_.Into("labels");
+    for (size_t id = 0; id < labels_used_.size(); ++id) {
+      if (!labels_used_[id]) continue;
+      for (const auto& [key, value] : recording_.label_sets[id]) row.Insert(id, key, value);
+    }
+  }
+
+  // So does this.
   void AddStacks() {
     Row stacks = database_.Into("stacks");
     Row calls = database_.Into("stack_frames");
@@ -242,6 +255,13 @@ class Tables {
     return row;
   }
 
+  // The last column of every event.
+  template <typename Sample>
+  std::optional<uint64_t> LabelsOf(const Sample& sample) {
+    labels_used_[sample.labels] = true;
+    return Unless(0, sample.labels);
+  }
+
   // For each frame, the first that has its name.
   std::vector<uint32_t> NumberMethods() const {
     std::unordered_map<std::string_view, uint32_t> firsts;
@@ -274,6 +294,7 @@ class Tables {
   bool has_times_;
   // By stack: how the report finds its site; null if no event has it.
   std::vector<analysis::Place (*)(const recording::Recording&, uint32_t)> find_site_;
+  std::vector<bool> labels_used_;
 };
 
 }  // namespace
@@ -300,6 +321,7 @@ Status WriteSqlite(const recording::Recording& recording, Output& output,
     tables.AddHeap();
   }
   tables.AddTimed(chosen);
+  tables.AddLabels();
   tables.AddStacks();
   return database.CopyTo(output);
 }

@@ -32,6 +32,8 @@ CREATE TABLE stacks (
 CREATE TABLE stack_frames (
   stack_id INTEGER REFERENCES stacks, depth INTEGER, frame_id INTEGER REFERENCES frames,
   repeated INTEGER, PRIMARY KEY (stack_id, depth)) WITHOUT ROWID;
+CREATE TABLE labels (label_set_id INTEGER, key TEXT, value TEXT);
+CREATE INDEX labels_by_set ON labels (label_set_id);
 CREATE TABLE stack_totals (event TEXT, stack_id INTEGER REFERENCES stacks, weight INTEGER);
 CREATE TABLE hot_methods (
   event TEXT, method TEXT, self INTEGER, total INTEGER, self_percent REAL, total_percent REAL);
@@ -51,16 +53,22 @@ CREATE TABLE heap_census (
 
 constexpr std::string_view kViews = R"(
 CREATE VIEW samples AS
-  SELECT 'cpu' AS event, time_ns, offset_s, thread_id, stack_id, weight FROM cpu
-  UNION ALL SELECT 'alloc', time_ns, offset_s, thread_id, stack_id, weight FROM alloc
-  UNION ALL SELECT 'live', time_ns, offset_s, thread_id, stack_id, live_bytes FROM alloc
-    WHERE live_bytes > 0
-  UNION ALL SELECT 'wall', time_ns, offset_s, thread_id, stack_id, weight FROM wall
-  UNION ALL SELECT 'locks', time_ns, offset_s, thread_id, stack_id, weight FROM lock
-  UNION ALL SELECT 'lock-holders', time_ns, offset_s, thread_id, stack_id, weight FROM lock_holder
-  UNION ALL SELECT 'exceptions', time_ns, offset_s, thread_id, stack_id, weight FROM exception
-  UNION ALL SELECT 'probe', time_ns, offset_s, thread_id, stack_id, weight FROM hit
-    WHERE stack_id IS NOT NULL;
+  SELECT 'cpu' AS event, time_ns, offset_s, thread_id, stack_id, weight, label_set_id
+    FROM cpu
+  UNION ALL SELECT 'alloc', time_ns, offset_s, thread_id, stack_id, weight, label_set_id
+    FROM alloc
+  UNION ALL SELECT 'live', time_ns, offset_s, thread_id, stack_id, live_bytes, label_set_id
+    FROM alloc WHERE live_bytes > 0
+  UNION ALL SELECT 'wall', time_ns, offset_s, thread_id, stack_id, weight, label_set_id
+    FROM wall
+  UNION ALL SELECT 'locks', time_ns, offset_s, thread_id, stack_id, weight, label_set_id
+    FROM lock
+  UNION ALL SELECT 'lock-holders', time_ns, offset_s, thread_id, stack_id, weight, label_set_id
+    FROM lock_holder
+  UNION ALL SELECT 'exceptions', time_ns, offset_s, thread_id, stack_id, weight, label_set_id
+    FROM exception
+  UNION ALL SELECT 'probe', time_ns, offset_s, thread_id, stack_id, weight, label_set_id
+    FROM hit WHERE stack_id IS NOT NULL;
 CREATE VIEW totals AS SELECT event, sum(weight) AS weight FROM stack_totals GROUP BY event;
 CREATE VIEW paths AS
   SELECT stack_id, (
@@ -94,11 +102,11 @@ class EventTables {
     tables_ += fmt::format(
         "CREATE TABLE {} (\n  time_ns INTEGER, offset_s REAL, duration_ns INTEGER,\n"
         "  thread_id INTEGER REFERENCES threads, stack_id INTEGER REFERENCES stacks,\n"
-        "  weight INTEGER{});\n",
+        "  weight INTEGER{}, label_set_id INTEGER);\n",
         type, columns);
     view_ += fmt::format(
         "\n  {}SELECT '{}' AS type, time_ns, offset_s, duration_ns, thread_id, stack_id, weight, "
-        "{} AS name FROM {}",
+        "{} AS name, label_set_id FROM {}",
         view_.empty() ? "" : "UNION ALL ", type, name.empty() ? "NULL" : name, type);
   }
 

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "host/os/process.h"
 #include "host/recorder/frame_catalog.h"
+#include "host/recorder/labels.h"
 
 namespace hotwick::recorder {
 namespace {
@@ -34,7 +35,8 @@ CpuProfile::CpuProfile(recording::Writer& writer, symbols::Symbolizer& symbolize
   }
 }
 
-void CpuProfile::AddSample(const wire::SampleRecord& sample, Stack stack, bool reaches_root) {
+void CpuProfile::AddSample(const wire::SampleRecord& sample, Stack stack, bool reaches_root,
+                           std::string_view labels) {
   TargetThread* thread = threads_.Get(sample.tid, sample.time_ns);
   if (thread == nullptr) return;
   thread->sampled_since_settled = true;
@@ -42,7 +44,7 @@ void CpuProfile::AddSample(const wire::SampleRecord& sample, Stack stack, bool r
     if (sample.leaving_system_call != 0) {
       stack.push_back(MarkerFrame(writer_, recording::kKernelFrame));
     }
-    Write(*thread, sample.time_ns, stack, std::max<uint32_t>(sample.detail, 1));
+    Write(*thread, sample.time_ns, stack, std::max<uint32_t>(sample.detail, 1), labels);
     return;
   }
   if (!thread->trigger) return;
@@ -50,17 +52,18 @@ void CpuProfile::AddSample(const wire::SampleRecord& sample, Stack stack, bool r
   if (reaches_root) thread->outer_frames.Add(stack, writer_);
   if (sample.source == wire::SampleSource::kSystemCallTimer) {
     thread->ledger.AddSystemCall(
-        {sample.time_ns, std::move(stack), sample.place},
+        {sample.time_ns, std::move(stack), sample.place, std::string(labels)},
         std::max<uint32_t>(sample.detail, 1) * trigger.system_call_ticks());
     return;
   }
   const auto event = trigger.OnPerfSignal(static_cast<int>(sample.detail));
   if (event == PerfEvent::Kind::kCpuClock) {
     thread->ledger.CountUserTicks(1);
-    Write(*thread, sample.time_ns, stack, 1);
+    Write(*thread, sample.time_ns, stack, 1, labels);
   } else if (event == PerfEvent::Kind::kPageFaults) {
-    thread->ledger.AddPageFault({sample.time_ns, std::move(stack), sample.place},
-                                trigger.most_page_fault_ticks());
+    thread->ledger.AddPageFault(
+        {sample.time_ns, std::move(stack), sample.place, std::string(labels)},
+        trigger.most_page_fault_ticks());
   }
 }
 
@@ -164,7 +167,7 @@ void CpuProfile::WriteKernelTime(TargetThread& thread, const KernelLedger::Charg
         stack.push_back(writer_.AddFrame({std::string(*name), recording::FrameKind::kKernel}));
       }
     }
-    Write(thread, charge.time_ns, stack, part.ticks);
+    Write(thread, charge.time_ns, stack, part.ticks, charge.labels);
   }
 }
 
@@ -182,10 +185,13 @@ uint64_t CpuProfile::TakeDropped(uint64_t at_most) {
   return taken;
 }
 
-void CpuProfile::Write(TargetThread& thread, uint64_t time_ns, const Stack& stack,
-                       uint64_t weight) {
-  if (writes_) writer_.AddCpuSample(time_ns, catalog_.IndexOf(thread), stack, AsWeight(weight));
-  if (wall_ != nullptr) wall_->AddRunning(catalog_.IndexOf(thread), time_ns, stack, weight);
+void CpuProfile::Write(TargetThread& thread, uint64_t time_ns, const Stack& stack, uint64_t weight,
+                       std::string_view labels) {
+  if (writes_) {
+    writer_.AddCpuSample(time_ns, catalog_.IndexOf(thread), stack, AsWeight(weight),
+                         LabelsIndex(writer_, labels));
+  }
+  if (wall_ != nullptr) wall_->AddRunning(catalog_.IndexOf(thread), time_ns, stack, weight, labels);
   written_ticks_ += weight;
 }
 

@@ -35,7 +35,8 @@ class CpuProfile {
     wall_ = wall;
   }
 
-  void AddSample(const wire::SampleRecord& sample, Stack stack, bool reaches_root);
+  void AddSample(const wire::SampleRecord& sample, Stack stack, bool reaches_root,
+                 std::string_view labels = {});
   void OnBatchEnd(const wire::BatchEndRecord& batch);
 
   // Settles the last reading and takes the next, if that reading's samples are in.
@@ -57,7 +58,8 @@ class CpuProfile {
   void WriteKernelTime(TargetThread& thread, const KernelLedger::Charge& charge);
   uint64_t TakeDropped(uint64_t at_most);
   void SettleProcess(uint64_t unfinished_ticks);
-  void Write(TargetThread& thread, uint64_t time_ns, const Stack& stack, uint64_t weight);
+  void Write(TargetThread& thread, uint64_t time_ns, const Stack& stack, uint64_t weight,
+             std::string_view labels = {});
   void WriteUnowned(std::string_view marker, uint64_t weight);
 
   recording::Writer& writer_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/recorder/labels.h"
 #include "host/recorder/wait_states.h"
 
 namespace hotwick::recorder {
@@ -36,7 +37,8 @@ void CutContentionEvent(const recording::Writer& writer, Stack& stack) {
 
 }  // namespace
 
-void EventProfile::Add(const wire::EventRecord& record, std::string_view tail) {
+void EventProfile::Add(const wire::EventRecord& record, std::string_view tail,
+                       std::string_view labels) {
   if (static_cast<size_t>(record.kind) >= wire::kEventKinds) return;
   recording::EventTexts texts;
   for (size_t slot = 0; slot < texts.size(); ++slot) {
@@ -58,12 +60,13 @@ void EventProfile::Add(const wire::EventRecord& record, std::string_view tail) {
     holder = threads_.VisibleTid(holder, record.time_ns).value_or(wire::kNotKnown);
   }
   if (record.kind == EventKind::kException) {
-    return throws_.Add(event, texts, StackOf(record, tail, texts[0]));
+    return throws_.Add(event, texts, StackOf(record, tail, texts[0]), labels);
   }
   const Stack stack = StackOf(record, tail, texts[0]);
   if (record.kind == EventKind::kWall && record.dropped == 0 && texts[0].empty()) {
     texts[0] = StateOfPark(stack, writer_);
   }
+  event.labels = LabelsIndex(writer_, labels);
   writer_.AddEvent(event, texts, stack);
 }
 

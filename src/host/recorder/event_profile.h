@@ -23,7 +23,7 @@ class EventProfile {
   EventProfile(recording::Writer& writer, FrameCatalog& catalog, ThreadCatalog& threads)
       : writer_(writer), catalog_(catalog), threads_(threads), throws_(writer) {}
 
-  void Add(const wire::EventRecord& record, std::string_view tail);
+  void Add(const wire::EventRecord& record, std::string_view tail, std::string_view labels = {});
   // Writes the events that have waited too long for their other parts; by default, all.
   void Settle(uint64_t now_ns = UINT64_MAX) { throws_.Expire(now_ns); }
 

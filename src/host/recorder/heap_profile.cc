@@ -15,9 +15,9 @@ uint32_t AsCount(uint64_t count) {
 
 }  // namespace
 
-bool HeapProfile::Add(const wire::RecordView& record) {
+bool HeapProfile::Add(const wire::RecordView& record, AnnouncedLabels& labels) {
   if (const auto allocation = record.As<wire::AllocationRecord>()) {
-    AddAllocation(*allocation, record.TailOf(*allocation));
+    AddAllocation(*allocation, record.TailOf(*allocation), labels.Of(*allocation));
   } else if (const auto fates = record.As<wire::FatesRecord>()) {
     AddFates(*fates, record.TailOf(*fates));
   } else if (const auto sweep = record.As<wire::SweepRecord>()) {
@@ -34,7 +34,8 @@ bool HeapProfile::Add(const wire::RecordView& record) {
   return true;
 }
 
-void HeapProfile::AddAllocation(const wire::AllocationRecord& record, std::string_view frames) {
+void HeapProfile::AddAllocation(const wire::AllocationRecord& record, std::string_view frames,
+                                std::string_view labels) {
   Stack stack = catalog_.StackOf(frames, record.truncated != 0);
   catalog_.CutCallback(stack);
   stack.push_back(catalog_.StackOf(wire::BytesOf(record.type), false).back());
@@ -43,7 +44,8 @@ void HeapProfile::AddAllocation(const wire::AllocationRecord& record, std::strin
                          .size = record.size,
                          .weight = record.weight,
                          .object = record.object,
-                         .collections_before = record.collections_before},
+                         .collections_before = record.collections_before,
+                         .labels = LabelsIndex(writer_, labels)},
                         stack);
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "host/recorder/frame_catalog.h"
+#include "host/recorder/labels.h"
 #include "host/recorder/thread_catalog.h"
 #include "host/recording/writer.h"
 #include "wire/heap_records.h"
@@ -19,10 +20,11 @@ class HeapProfile {
       : writer_(writer), catalog_(catalog), threads_(threads), process_(process) {}
 
   // False for a record that is not about the heap.
-  bool Add(const wire::RecordView& record);
+  bool Add(const wire::RecordView& record, AnnouncedLabels& labels);
 
  private:
-  void AddAllocation(const wire::AllocationRecord& record, std::string_view frames);
+  void AddAllocation(const wire::AllocationRecord& record, std::string_view frames,
+                     std::string_view labels);
   void AddDropped(uint64_t total_weight);
   void AddFates(const wire::FatesRecord& record, std::string_view fates);
   void AddSweep(const wire::SweepRecord& record);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "host/recorder/outer_frames.h"
@@ -18,6 +19,7 @@ class KernelLedger {
     uint64_t time_ns;
     Stack stack;
     uint32_t place;
+    std::string labels;  // As in labels.h.
   };
   // The stack is empty where no sighting explains the time.
   struct Charge : Sighting {

@@ -9,14 +9,15 @@ namespace hotwick::recorder {
 
 using recording::EventKind;
 
-bool ProbeProfile::Add(const wire::RecordView& record) {
+bool ProbeProfile::Add(const wire::RecordView& record, AnnouncedLabels& labels) {
   const auto hit = record.As<wire::HitRecord>();
   if (!hit) return ledger_.Add(record);
-  AddHit(*hit, record.TailOf(*hit));
+  AddHit(*hit, record.TailOf(*hit), labels.Of(*hit));
   return true;
 }
 
-void ProbeProfile::AddHit(const wire::HitRecord& record, std::string_view tail) {
+void ProbeProfile::AddHit(const wire::HitRecord& record, std::string_view tail,
+                          std::string_view labels) {
   const std::string_view values = tail.substr(0, record.value_bytes);
   std::optional<probe::Hit> hit = ledger_.ReadHit(record, values);
   if (!hit) return;
@@ -37,7 +38,8 @@ void ProbeProfile::AddHit(const wire::HitRecord& record, std::string_view tail) 
   writer_.AddEvent({.kind = EventKind::kHit,
                     .time_ns = hit->time_ns,
                     .duration_ns = hit->duration_ns,
-                    .thread = thread},
+                    .thread = thread,
+                    .labels = LabelsIndex(writer_, labels)},
                    {method, "{" + probe::HitDetails(job_.request, *hit) + "}"}, stack);
 }
 

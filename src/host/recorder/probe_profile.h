@@ -6,6 +6,7 @@
 #include "host/probe/ledger.h"
 #include "host/probe/model.h"
 #include "host/recorder/frame_catalog.h"
+#include "host/recorder/labels.h"
 #include "host/recorder/thread_catalog.h"
 #include "host/recording/writer.h"
 #include "wire/ring.h"
@@ -47,14 +48,14 @@ class ProbeProfile {
         ledger_(job.request.plan, pid) {}
 
   // False for a record that is not a probe's.
-  bool Add(const wire::RecordView& record);
+  bool Add(const wire::RecordView& record, AnnouncedLabels& labels);
   void Publish() const { job_.listener.OnProgress(ledger_.progress()); }
   void Finish(bool whole);
 
   const probe::Progress& progress() const { return ledger_.progress(); }
 
  private:
-  void AddHit(const wire::HitRecord& record, std::string_view tail);
+  void AddHit(const wire::HitRecord& record, std::string_view tail, std::string_view labels);
   Stack StackOf(std::string_view frames, bool truncated);
 
   const ProbeJob& job_;

@@ -264,11 +264,11 @@ void Session::OnRecord(const wire::RecordView& record) {
   if (const auto sample = record.As<wire::SampleRecord>()) {
     Stack stack = catalog_->StackOf(record.TailOf(*sample), sample->truncated != 0);
     const bool reaches_root = catalog_->ReachesRoot(stack);
-    profile_->AddSample(*sample, std::move(stack), reaches_root);
+    profile_->AddSample(*sample, std::move(stack), reaches_root, labels_.Of(*sample));
   } else if (const auto event = record.As<wire::EventRecord>()) {
-    events_->Add(*event, record.TailOf(*event));
+    events_->Add(*event, record.TailOf(*event), labels_.Of(*event));
   } else if (const auto look = record.As<wire::LookRecord>()) {
-    if (wall_) wall_->AddLook(*look, record.TailOf(*look));
+    if (wall_) wall_->AddLook(*look, record.TailOf(*look), labels_.Of(*look));
   } else if (const auto batch = record.As<wire::BatchEndRecord>()) {
     profile_->OnBatchEnd(*batch);
     if (wall_) wall_->OnBatchEnd(batch->time_ns);
@@ -277,7 +277,8 @@ void Session::OnRecord(const wire::RecordView& record) {
     profile_->thread_catalog().SetRuntimeName(thread->tid, record.TailOf(*thread));
   } else if (const auto note = record.As<wire::NoteRecord>()) {
     AddNote(record.TailOf(*note).substr(0, wire::kMaxNameBytes));
-  } else if (!(heap_ && heap_->Add(record)) && !(probe_ && probe_->Add(record))) {
+  } else if (!labels_.Add(record) && !(heap_ && heap_->Add(record, labels_)) &&
+             !(probe_ && probe_->Add(record, labels_))) {
     catalog_->Define(record);
   }
 }
@@ -300,6 +301,7 @@ void Session::PublishProcess() {
         "Threads that block often were moved to CPU timers, which slow them less. For their kernel "
         "frames, use --trigger perf.");
   }
+  labels_.UpdateNote(process_.notes);
   const wire::BatchEndRecord& batch = profile_->last_batch();
   if (batch.dropped_in_handler != 0) process_.dropped["agent behind"] = batch.dropped_in_handler;
   if (batch.dropped_in_ring != 0) process_.dropped["recorder behind"] = batch.dropped_in_ring;

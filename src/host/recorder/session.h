@@ -17,6 +17,7 @@
 #include "host/recorder/frame_catalog.h"
 #include "host/recorder/heap_profile.h"
 #include "host/recorder/heap_walk_job.h"
+#include "host/recorder/labels.h"
 #include "host/recorder/probe_profile.h"
 #include "host/recorder/process_counters.h"
 #include "host/recorder/settings.h"
@@ -114,6 +115,7 @@ class Session {
   std::optional<ProcessCounters> counters_;
   std::optional<WallProfile> wall_;
   std::optional<ProbeProfile> probe_;
+  AnnouncedLabels labels_;
   bool wants_walk_;
   bool announced_exit_ = false;
   std::optional<HeapWalkJob> walk_;

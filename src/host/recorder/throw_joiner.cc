@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/clock.h"
+#include "host/recorder/labels.h"
 #include "wire/throw_parts.h"
 
 namespace hotwick::recorder {
@@ -22,8 +23,8 @@ bool ThrowJoiner::Part::Is(uint64_t flag) const {
 }
 
 void ThrowJoiner::Add(const recording::TimedEvent& event, const recording::EventTexts& texts,
-                      Stack stack) {
-  Part part{event, {}, std::move(stack)};
+                      Stack stack, std::string_view labels) {
+  Part part{event, {}, std::move(stack), std::string(labels)};
   std::ranges::copy(texts, part.texts.begin());
   if (part.Is(wire::kThrowAwaitsTexts | wire::kThrowLateTexts)) {
     Join(std::move(part));
@@ -69,6 +70,7 @@ void ThrowJoiner::Write(const Part& part) {
   if (part.Is(wire::kThrowLateTexts)) return;
   recording::TimedEvent event = part.event;
   event.numbers = wire::kNoNumbers;
+  event.labels = LabelsIndex(writer_, part.labels);
   writer_.AddEvent(event, {part.texts[0], part.texts[1], part.texts[2]}, part.stack);
   if (!part.Is(wire::kThrowInStorm) || models_.size() == kMostHeld) return;
   Part& model = models_.try_emplace(part.texts[0], part).first->second;
@@ -86,6 +88,7 @@ void ThrowJoiner::WriteRemainder(Part remainder) {
     remainder.event.thread = model.event.thread;
     remainder.texts = model.texts;
     remainder.stack = model.stack;
+    remainder.labels = model.labels;
   } else {
     remainder.stack = {MarkerFrame(writer_, recording::kUnsampledFrame), remainder.stack.back()};
   }

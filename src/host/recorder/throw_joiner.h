@@ -16,7 +16,8 @@ class ThrowJoiner {
  public:
   explicit ThrowJoiner(recording::Writer& writer) : writer_(writer) {}
 
-  void Add(const recording::TimedEvent& event, const recording::EventTexts& texts, Stack stack);
+  void Add(const recording::TimedEvent& event, const recording::EventTexts& texts, Stack stack,
+           std::string_view labels = {});
   // Writes what has waited too long at that Unix time, as it is.
   void Expire(uint64_t now_ns);
 
@@ -25,6 +26,7 @@ class ThrowJoiner {
     recording::TimedEvent event;
     std::array<std::string, wire::kEventTexts> texts;
     Stack stack;
+    std::string labels;  // As in labels.h.
 
     uint64_t key() const;
     bool Is(uint64_t flag) const;

@@ -70,9 +70,13 @@ void WallLedger::AddLook(const wire::LookRecord& look, WallPlace place) {
   if (due || stays_.size() >= kMostHeld) Settle(booked_ns_, false);
 }
 
-void WallLedger::AddRunning(uint64_t time_ns, Stack stack, uint64_t ticks) {
+void WallLedger::AddRunning(uint64_t time_ns, Stack stack, uint64_t ticks,
+                            std::string_view labels) {
   last_heard_ns_ = std::max(last_heard_ns_, time_ns);
-  running_.push_back({time_ns, ticks, {std::move(stack), kRunning}});
+  running_.push_back(
+      {time_ns,
+       ticks,
+       {.stack = std::move(stack), .state = kRunning, .labels = std::string(labels)}});
   if (running_.size() >= kMostHeld) TakeRunning(UINT64_MAX);
 }
 
@@ -92,7 +96,8 @@ void WallLedger::Advance(uint64_t time_ns) {
 
 void WallLedger::Remember(uint32_t spot, const WallPlace& place) {
   if (by_spot_.size() >= kMostSpots) by_spot_.clear();
-  by_spot_[spot] = place;
+  // A later wait at this spot may be for other work.
+  (by_spot_[spot] = place).labels.clear();
 }
 
 const WallPlace& WallLedger::Resolve(const WallPlace& place) const {
@@ -160,14 +165,17 @@ void WallLedger::ShareRunnable(uint64_t ns, const std::vector<Span>& running) {
   for (const Span& span : running) {
     const uint64_t due = runnable_.Add(PartOf(ns, span.ticks, ticks), interval_ns_);
     Emit(std::max(settled_ns_, Less(span.time_ns, due * interval_ns_)), due,
-         {span.place.stack, kRunnable});
+         {.stack = span.place.stack, .state = kRunnable, .labels = span.place.labels});
   }
   if (!running.empty()) {
     last_stack_ = running.back().place.stack;
     return;
   }
   if (!stays_.empty()) last_stack_ = Resolve(stays_.back().place).stack;
-  Emit(settled_ns_, runnable_.Add(ns, interval_ns_), {last_stack_, kRunnable});
+  Emit(settled_ns_, runnable_.Add(ns, interval_ns_),
+       {.stack = last_stack_,
+        .state = kRunnable,
+        .labels = stays_.empty() ? "" : stays_.back().place.labels});
 }
 
 void WallLedger::ShareBlocked(uint64_t ns, bool last) {

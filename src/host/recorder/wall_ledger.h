@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -18,6 +19,7 @@ struct WallPlace {
   std::string_view system_call;
   bool dropped = false;  // It was seen, and the record was lost.
   uint32_t spot = 0;     // Of a glimpse, which borrows the stack of a whole look at that spot.
+  std::string labels;    // As in labels.h.
 
   bool operator==(const WallPlace&) const = default;
 };
@@ -39,7 +41,7 @@ class WallLedger {
   // In the order in which they were taken. `place` is for Finding::kBlocked and kGlimpsed.
   void AddLook(const wire::LookRecord& look, WallPlace place);
   // In any order.
-  void AddRunning(uint64_t time_ns, Stack stack, uint64_t ticks);
+  void AddRunning(uint64_t time_ns, Stack stack, uint64_t ticks, std::string_view labels = {});
   // No more comes. If the last look never came, the thread was as last seen until that time,
   // unless it had long been silent by then.
   void Finish(uint64_t seen_until_ns);

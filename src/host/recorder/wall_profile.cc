@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/clock.h"
+#include "host/recorder/labels.h"
 #include "host/recorder/wait_states.h"
 #include "wire/event_records.h"
 
@@ -28,7 +29,7 @@ WallProfile::WallProfile(recording::Writer& writer, FrameCatalog& frames, Thread
       interval_ns_(interval_ns),
       start_ns_(base::UnixNs()) {}
 
-void WallProfile::AddLook(wire::LookRecord look, std::string_view frames) {
+void WallProfile::AddLook(wire::LookRecord look, std::string_view frames, std::string_view labels) {
   if (look.finding > wire::Finding::kGlimpsed || look.tid >= wire::kVirtualThreads) return;
   // Times become events, one for each second, so the target may not make them up.
   const uint64_t earliest_ns = start_ns_ - kPatienceNs;
@@ -39,7 +40,7 @@ void WallProfile::AddLook(wire::LookRecord look, std::string_view frames) {
     if (indexes_.size() >= 4 * ThreadTable::kMaxThreads) return;
     known = indexes_.insert_or_assign(look.tid, catalog_.IndexOf(look.tid, look.time_ns)).first;
   }
-  WallPlace place;
+  WallPlace place{.labels = std::string(labels)};
   const bool whole = look.finding == wire::Finding::kBlocked;
   if (whole) place.stack = frames_.StackOf(frames, look.truncated != 0);
   if (whole || look.finding == wire::Finding::kGlimpsed) {
@@ -51,8 +52,8 @@ void WallProfile::AddLook(wire::LookRecord look, std::string_view frames) {
   if (looks_.size() >= kMostLooksHeld || frames_held_ >= kMostFramesHeld) BookLooks(UINT64_MAX);
 }
 
-void WallProfile::AddRunning(uint32_t thread, uint64_t time_ns, const Stack& stack,
-                             uint64_t ticks) {
+void WallProfile::AddRunning(uint32_t thread, uint64_t time_ns, const Stack& stack, uint64_t ticks,
+                             std::string_view labels) {
   Thread& known = ThreadAt(thread);
   if (known.ours) return;
   // No thread has used more than the recording has lasted.
@@ -61,7 +62,7 @@ void WallProfile::AddRunning(uint32_t thread, uint64_t time_ns, const Stack& sta
   ticks = std::min(ticks, most + 1 - std::min(known.claimed_ticks, most + 1));
   if (ticks == 0) return;
   known.claimed_ticks += ticks;
-  known.ledger.AddRunning(time_ns, stack, ticks);
+  known.ledger.AddRunning(time_ns, stack, ticks, labels);
   Write(thread, known.ledger.TakeSpans());
 }
 
@@ -141,7 +142,8 @@ void WallProfile::Write(uint32_t thread, const std::vector<WallLedger::Span>& sp
                       .time_ns = time_ns,
                       .duration_ns = ticks * interval_ns_,
                       .weight = ticks,
-                      .thread = thread},
+                      .thread = thread,
+                      .labels = LabelsIndex(writer_, place.labels)},
                      {place.state, place.system_call},
                      place.stack.empty() ? Stack{MarkerFrame(writer_, marker)} : place.stack);
   }

@@ -19,9 +19,10 @@ class WallProfile {
   WallProfile(recording::Writer& writer, FrameCatalog& frames, ThreadCatalog& threads,
               uint64_t interval_ns);
 
-  void AddLook(wire::LookRecord look, std::string_view frames);
+  void AddLook(wire::LookRecord look, std::string_view frames, std::string_view labels = {});
   // `thread` is its index in the recording.
-  void AddRunning(uint32_t thread, uint64_t time_ns, const Stack& stack, uint64_t ticks);
+  void AddRunning(uint32_t thread, uint64_t time_ns, const Stack& stack, uint64_t ticks,
+                  std::string_view labels = {});
   // CPU time that no thread is known to have used.
   void AddUnowned(uint64_t ticks) { unowned_ticks_ += ticks; }
   // Everything from before that time is in.

@@ -6,6 +6,7 @@
 #include "host/recording/crash_events.h"
 #include "host/recording/fields.h"
 #include "host/recording/format.h"
+#include "host/recording/label_records.h"
 
 namespace hotwick::recording {
 
@@ -47,14 +48,16 @@ std::string EventEncoder::TakeRecord() {
     PushVarint(columns[tag::kWeights], event.weight);
     PushVarint(columns[tag::kThreads], event.thread);
     PushVarint(columns[tag::kStacks], event.stack);
+    PushVarint(columns[tag::kLabels], event.labels);
     for (const uint32_t text : event.texts) PushVarint(columns[tag::kTextSlots], text);
     for (const uint64_t number : event.numbers) PushVarint(columns[tag::kNumberSlots], number + 1);
   }
   text_numbers_.clear();
   std::string record = std::exchange(text_records_, {});
-  for (uint32_t column = tag::kKinds; column < tag::kEnd; ++column) {
+  for (uint32_t column = tag::kKinds; column < tag::kLabels; ++column) {
     PutBytes(record, column, columns[column]);
   }
+  PutLabelColumn(record, tag::kLabels, columns[tag::kLabels]);
   return record;
 }
 
@@ -74,7 +77,8 @@ std::vector<TimedEvent> DecodeEvents(std::string_view record, TextTable& texts) 
                      .duration_ns = pop(tag::kDurations).number,
                      .weight = pop(tag::kWeights).number,
                      .thread = pop(tag::kThreads).number32(),
-                     .stack = pop(tag::kStacks).number32()};
+                     .stack = pop(tag::kStacks).number32(),
+                     .labels = PopLabels(columns[tag::kLabels])};
     for (uint32_t& text : event.texts) {
       const uint64_t number = pop(tag::kTextSlots).number;
       Require(number < text_indexes.size());

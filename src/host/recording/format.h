@@ -18,6 +18,7 @@ inline constexpr size_t kMaxBlockSize = size_t{16} << 20;  // Before compression
 inline constexpr int kMaxWindowLog = 23;
 inline constexpr size_t kMaxStackDepth = size_t{1} << 17;
 inline constexpr uint64_t kMaxBytes = uint64_t{1} << 40;  // That one allocation stands for.
+inline constexpr size_t kMaxLabelSetSize = size_t{1} << 16;
 inline constexpr size_t kMaxPathSteps = 256;
 inline constexpr size_t kMaxHeapTextSize = 4096;
 inline constexpr size_t kMaxEventTextSize = 4096;
@@ -42,7 +43,11 @@ enum : uint8_t {
   kHeapPath = 13,
   kHeapWalk = 14,
   kEvents = 15,
+  kLabelSet = 16,
 };
+}
+namespace label_set {
+enum : uint8_t { kKeys = 1, kValues = 2 };
 }
 namespace settings {
 enum : uint8_t {
@@ -97,7 +102,7 @@ namespace stacks {
 enum : uint8_t { kNextFrame = 1, kBases = 2, kLengths = 3, kCalls = 4, kFrames = 5 };
 }
 namespace cpu_samples {
-enum : uint8_t { kNextStack = 1, kTimes = 2, kThreads = 3, kStacks = 4, kWeights = 5 };
+enum : uint8_t { kNextStack = 1, kTimes = 2, kThreads = 3, kStacks = 4, kWeights = 5, kLabels = 6 };
 }
 namespace progress {
 enum : uint8_t { kTime = 1, kComplete = 2 };
@@ -111,6 +116,7 @@ enum : uint8_t {
   kWeights = 5,
   kObjects = 6,
   kCollections = 7,
+  kLabels = 8,
 };
 }
 namespace object_ends {
@@ -163,6 +169,7 @@ enum : uint8_t {
   kStacks = 7,
   kTextSlots = 8,
   kNumberSlots = 9,
+  kLabels = 10,
   kEnd,
 };
 }

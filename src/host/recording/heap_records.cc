@@ -6,12 +6,13 @@
 
 #include "host/recording/fields.h"
 #include "host/recording/format.h"
+#include "host/recording/label_records.h"
 
 namespace hotwick::recording {
 namespace {
 
 // Each tag of these records is below this.
-constexpr size_t kTagCount = 8;
+constexpr size_t kTagCount = 9;
 
 // The last field of each tag.
 std::array<Field, kTagCount> FieldsOf(std::string_view record) {
@@ -62,6 +63,9 @@ std::string EncodeAllocations(std::span<const Allocation> allocations) {
   PutColumn(record, tag::kWeights, allocations, &Allocation::weight);
   PutSteps(record, tag::kObjects, allocations, &Allocation::object);
   PutSteps(record, tag::kCollections, allocations, &Allocation::collections_before);
+  std::string labels;
+  for (const Allocation& allocation : allocations) PushVarint(labels, allocation.labels);
+  PutLabelColumn(record, tag::kLabels, labels);
   return record;
 }
 
@@ -76,7 +80,8 @@ std::vector<Allocation> DecodeAllocations(std::string_view record) {
          .size = PopVarint(columns[tag::kSizes].bytes),
          .weight = PopVarint(columns[tag::kWeights].bytes),
          .object = PopStep(columns[tag::kObjects]),
-         .collections_before = static_cast<uint32_t>(PopStep(columns[tag::kCollections]))});
+         .collections_before = static_cast<uint32_t>(PopStep(columns[tag::kCollections])),
+         .labels = PopLabels(columns[tag::kLabels].bytes)});
     Require(allocations.back().weight != 0 && allocations.back().weight <= format::kMaxBytes);
   }
   return allocations;

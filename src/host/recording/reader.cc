@@ -13,6 +13,7 @@
 #include "host/recording/frame_table.h"
 #include "host/recording/heap_builder.h"
 #include "host/recording/heap_records.h"
+#include "host/recording/label_records.h"
 #include "host/recording/records.h"
 #include "host/recording/stack_codec.h"
 
@@ -58,7 +59,8 @@ class Builder {
   bool started() const { return started_; }
   bool complete() const { return complete_; }
   bool full() const {
-    return memory_ + stacks_.memory() + heap_.memory() + texts_.memory() +
+    return memory_ + stacks_.memory() + heap_.memory() + texts_.memory() + labels_.memory() +
+               label_indexes_.size() * sizeof(uint32_t) +
                recording_.events.size() * sizeof(TimedEvent) +
                recording_.samples.size() * sizeof(CpuSample) >
            memory_limit_;
@@ -82,6 +84,13 @@ class Builder {
     if (tag == format::block::kHeapPath) heap_.Add(DecodeHeapPath(record));
     if (tag == format::block::kHeapWalk) heap_.Add(InProcess(DecodeHeapWalk(record)));
     if (tag == format::block::kEvents) AddEvents(record);
+    if (tag == format::block::kLabelSet)
+      label_indexes_.push_back(labels_.Add(DecodeLabelSet(record)));
+  }
+
+  uint32_t LabelsOf(uint32_t number) const {
+    Require(number < label_indexes_.size());
+    return label_indexes_[number];
   }
 
   template <typename T>
@@ -94,6 +103,7 @@ class Builder {
     for (Allocation& allocation : DecodeAllocations(record)) {
       allocation.thread = IndexOf(threads_, allocation.thread);
       allocation.stack = stacks_.Find(allocation.stack);
+      allocation.labels = LabelsOf(allocation.labels);
       heap_.Add(allocation);
     }
   }
@@ -102,6 +112,7 @@ class Builder {
     for (TimedEvent& event : DecodeEvents(record, texts_)) {
       event.thread = IndexOf(threads_, event.thread);
       event.stack = event.stack == 0 ? kNoStack : stacks_.Find(event.stack);
+      event.labels = LabelsOf(event.labels);
       recording_.events.push_back(event);
     }
   }
@@ -110,6 +121,7 @@ class Builder {
     Require(!started_ || settings == recording_.settings);
     recording_.settings = std::move(settings);
     stacks_.StartSegment();
+    label_indexes_ = {0};
     started_ = in_segment_ = true;
   }
 
@@ -144,12 +156,14 @@ class Builder {
     std::string_view threads;
     std::string_view stacks;
     std::string_view weights;
+    std::string_view labels;
     ForEachField(record, [&](const Field& field) {
       if (field.tag == tag::kNextStack) next_stack = field.number;
       if (field.tag == tag::kTimes) times = field.bytes;
       if (field.tag == tag::kThreads) threads = field.bytes;
       if (field.tag == tag::kStacks) stacks = field.bytes;
       if (field.tag == tag::kWeights) weights = field.bytes;
+      if (field.tag == tag::kLabels) labels = field.bytes;
     });
     for (uint64_t time_ns = 0; !times.empty();) {
       time_ns += static_cast<uint64_t>(protozero::decode_zigzag64(PopVarint(times)));
@@ -157,7 +171,8 @@ class Builder {
       const uint64_t weight = PopVarint(weights);
       Require(weight > 0 && weight <= UINT32_MAX);
       recording_.samples.push_back({time_ns, IndexOf(threads_, PopVarint(threads)),
-                                    stacks_.Find(stack == 0 ? next_stack++ : stack), weight});
+                                    stacks_.Find(stack == 0 ? next_stack++ : stack), weight,
+                                    LabelsOf(PopLabels(labels))});
     }
   }
 
@@ -178,6 +193,8 @@ class Builder {
   StackDecoder stacks_{recording_.stacks};
   HeapBuilder heap_{recording_};
   TextTable texts_{recording_.texts};
+  LabelTable labels_{recording_.label_sets};
+  std::vector<uint32_t> label_indexes_;  // By their number in the segment.
   Indexes processes_;
   Indexes threads_;
   bool started_ = false;

@@ -11,6 +11,7 @@
 #include "host/recording/format.h"
 #include "host/recording/frame_table.h"
 #include "host/recording/heap_records.h"
+#include "host/recording/label_records.h"
 #include "host/recording/recent_blocks.h"
 #include "host/recording/records.h"
 #include "host/recording/stack_codec.h"
@@ -23,17 +24,19 @@ constexpr size_t kBlockSize = size_t{1} << 20;
 // A new segment spells out its names again, so segments are long: these bound the writer's
 // tables to some 20 MB, and what one bad byte can cost to ten minutes.
 constexpr size_t kSegmentNodes = 600'000;
+constexpr size_t kSegmentLabelBytes = size_t{8} << 20;
 constexpr uint64_t kSegmentAgeNs = 600'000'000'000;
 
 // The samples of the next block.
 class SampleColumns {
  public:
-  void Add(uint64_t time_ns, uint32_t thread, uint32_t stack, uint32_t weight) {
+  void Add(uint64_t time_ns, uint32_t thread, uint32_t stack, uint32_t weight, uint32_t labels) {
     const uint64_t step = time_ns - std::exchange(last_time_ns_, time_ns);
     PushVarint(times_, protozero::encode_zigzag64(static_cast<int64_t>(step)));
     PushVarint(threads_, thread);
     PushVarint(stacks_, stack == next_stack_ ? 0 : stack);
     PushVarint(weights_, weight);
+    PushVarint(labels_, labels);
     if (stack == next_stack_) ++next_stack_;
   }
 
@@ -46,6 +49,7 @@ class SampleColumns {
     PutBytes(record, tag::kThreads, std::exchange(threads_, {}));
     PutBytes(record, tag::kStacks, std::exchange(stacks_, {}));
     PutBytes(record, tag::kWeights, std::exchange(weights_, {}));
+    PutLabelColumn(record, tag::kLabels, std::exchange(labels_, {}));
     last_time_ns_ = 0;
     return record;
   }
@@ -60,6 +64,7 @@ class SampleColumns {
   std::string threads_;
   std::string stacks_;
   std::string weights_;
+  std::string labels_;
 };
 
 // What the current segment has defined. The vectors go by the writer's indexes.
@@ -73,12 +78,15 @@ struct Segment {
   SampleColumns samples;
   std::vector<Allocation> allocations;  // Of the next block.
   EventEncoder events;
+  std::unordered_map<std::string, uint32_t> label_numbers;  // By record.
+  size_t label_bytes = 0;
 };
 
 }  // namespace
 
 struct Writer::State {
   void StartSegment(uint64_t now_ns) {
+    earlier_label_sets += static_cast<uint32_t>(segment.label_numbers.size());
     segment = Segment{.start_ns = now_ns,
                       .has_process = std::vector<bool>(processes.size()),
                       .has_thread = std::vector<bool>(threads.size()),
@@ -118,6 +126,12 @@ struct Writer::State {
     return number;
   }
 
+  // An index from an earlier segment gives no labels, rather than those of another set.
+  uint32_t LabelsNumber(uint32_t index) const {
+    const uint32_t number = index - earlier_label_sets;
+    return index != 0 && number <= segment.label_numbers.size() ? number : 0;
+  }
+
   // Also defines the thread, and all else that a sample with this stack needs.
   uint32_t StackNumber(uint32_t thread, std::span<const uint32_t> indexes) {
     if (!segment.has_thread.at(thread)) DefineThread(thread);
@@ -147,7 +161,8 @@ struct Writer::State {
   void WriteIfFull(uint64_t now_ns) {
     const size_t pending = segment.stacks.pending_size() + segment.samples.size() +
                            segment.allocations.size() * sizeof(Allocation) + segment.events.size();
-    const bool full = segment.stacks.node_count() >= kSegmentNodes;
+    const bool full =
+        segment.stacks.node_count() >= kSegmentNodes || segment.label_bytes >= kSegmentLabelBytes;
     if (!full && pending < kBlockSize) return;
     CloseColumns();
     WriteBlock(full);
@@ -202,6 +217,7 @@ struct Writer::State {
   FrameTable frame_table{frames};
   std::unordered_map<uint32_t, uint32_t> whole_methods;
   Segment segment;
+  uint32_t earlier_label_sets = 0;
   std::vector<uint32_t> stack;  // Scratch space.
 };
 
@@ -261,16 +277,32 @@ const Thread& Writer::ThreadOf(uint32_t index) const { return state_->threads.at
 
 FrameKind Writer::KindOf(uint32_t frame) const { return state_->frames.at(frame).kind; }
 
+// Spans have no end of ids, so a set is forgotten with its segment.
+uint32_t Writer::AddLabelSet(const LabelSet& labels) {
+  constexpr size_t kPerEntry = 96;
+  std::string record = EncodeLabelSet(labels);
+  if (record.empty()) return 0;
+  auto& numbers = state_->segment.label_numbers;
+  const auto [entry, added] = numbers.try_emplace(std::move(record), numbers.size() + 1);
+  if (added) {
+    state_->segment.label_bytes += entry->first.size() + kPerEntry;
+    state_->Define(format::block::kLabelSet, entry->first);
+  }
+  return state_->earlier_label_sets + entry->second;
+}
+
 void Writer::AddCpuSample(uint64_t time_ns, uint32_t thread, std::span<const uint32_t> frames,
-                          uint32_t weight, uint32_t /*labels*/) {
+                          uint32_t weight, uint32_t labels) {
   if (weight == 0) return;
-  state_->segment.samples.Add(time_ns, thread, state_->StackNumber(thread, frames), weight);
+  state_->segment.samples.Add(time_ns, thread, state_->StackNumber(thread, frames), weight,
+                              state_->LabelsNumber(labels));
   state_->WriteIfFull(time_ns);
 }
 
 void Writer::AddAllocation(Allocation allocation, std::span<const uint32_t> frames) {
   allocation.weight = std::clamp<uint64_t>(allocation.weight, 1, format::kMaxBytes);
   allocation.stack = state_->StackNumber(allocation.thread, frames);
+  allocation.labels = state_->LabelsNumber(allocation.labels);
   state_->segment.allocations.push_back(allocation);
   state_->WriteIfFull(allocation.time_ns);
 }
@@ -305,6 +337,7 @@ void Writer::AddEvent(TimedEvent event, const EventTexts& texts, std::span<const
   if (!state_->segment.has_thread.at(event.thread)) state_->DefineThread(event.thread);
   const bool has_stack = !frames.empty() || wire::AlwaysHasStack(event.kind);
   event.stack = has_stack ? state_->StackNumber(event.thread, frames) : 0;
+  event.labels = state_->LabelsNumber(event.labels);
   state_->segment.events.Add(event, texts);
   state_->WriteIfFull(event.time_ns);
 }

@@ -10,7 +10,7 @@ type Sums = Map<number, number>;
 /** As analysis::SurveyLocks does, by groups of locks. Holders are on other threads, so those stay. */
 function holderShares(payload: Payload, locks: Locks, waiters: Profile, { range }: Selection) {
   const inRange = (profile: Profile | null) =>
-    profile ? samplesByTag(select(profile, { range, threads: null })) : [];
+    profile ? samplesByTag(select(profile, { range, threads: null, label: null })) : [];
   const [waited, held]: Sums[] = [new Map(), new Map()];
   const heldAt = new Map<number, Sums>();
   for (const [tag, ns] of inRange(waiters)) addTo(waited, locks.waiterTags[tag][1], ns);

@@ -20,6 +20,7 @@ export interface Hit {
   timeNs: number;
   durationNs: number;
   thread: number;
+  labels: number;
   method: string;
   /** A JSON object, with the members that docs/probes.md lists. It may be cut or damaged. */
   details: string;

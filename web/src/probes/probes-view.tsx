@@ -1,4 +1,5 @@
 import { useMemo } from "preact/hooks";
+import { matchLabels } from "../profile/label-sets";
 import { holds, type Selection } from "../profile/narrow";
 import { Kind, type Payload } from "../profile/payload";
 import { ScopeNote } from "../selection/scope-note";
@@ -89,14 +90,16 @@ function Hits({ payload, probes: { hits, hitCount }, navigator, selection }: Pro
   const { address, change } = navigator;
   const rows = useMemo(() => {
     const words = address.search.toLowerCase().split(" ");
+    const passes = selection.label === null ? null : matchLabels(payload.labels, selection.label);
     return hits.filter((hit) => {
+      if (passes && !passes[hit.labels]) return false;
       const known =
         `${hit.method} ${hit.details} ${payload.threads[hit.thread].name}`.toLowerCase();
       return (
         holds(selection, hit.timeNs, hit.thread) && words.every((word) => known.includes(word))
       );
     });
-  }, [hits, address.search, selection.range, selection.threads]);
+  }, [hits, address.search, selection]);
   const chosen = rows.find(({ tag }) => tag === address.row);
   const open = (hit: Hit) => () => change({ row: hit === chosen ? null : hit.tag }, "hit");
   useShortcuts(new Map([["/", () => document.getElementById("hit-search")?.focus()]]));

@@ -1,4 +1,5 @@
 import type { Range } from "../timeline/range";
+import { matchLabels } from "./label-sets";
 import type { Profile } from "./profile";
 import type { ThreadChoice } from "./weights";
 
@@ -6,14 +7,21 @@ import type { ThreadChoice } from "./weights";
 export interface Selection {
   range: Range | null;
   threads: ThreadChoice;
+  /** KEY=GLOB. */
+  label: string | null;
 }
 
-export const EVERYTHING: Selection = { range: null, threads: null };
+export const EVERYTHING: Selection = { range: null, threads: null, label: null };
 
-export const isPartial = ({ range, threads }: Selection) => range !== null || threads !== null;
+export const isPartial = ({ range, threads, label }: Selection) =>
+  range !== null || threads !== null || label !== null;
 
 /** Whether something that happens at one moment is in it. */
-export function holds({ range, threads }: Selection, timeNs: number, thread: number): boolean {
+export function holds(
+  { range, threads }: Omit<Selection, "label">,
+  timeNs: number,
+  thread: number,
+): boolean {
   return (
     (!range || (timeNs >= range.start && timeNs < range.end)) && (threads?.has(thread) ?? true)
   );
@@ -48,8 +56,14 @@ export function narrowToRange(profile: Profile, range: Range | null): Profile {
   return withSamples(profile, samples);
 }
 
-export function select(profile: Profile, { range, threads }: Selection): Profile {
-  const inRange = narrowToRange(profile, range);
+export function narrowToLabel(profile: Profile, label: string | null): Profile {
+  if (label === null) return profile;
+  const passes = matchLabels(profile.labels, label);
+  return narrow(profile, (cell) => passes[profile.cells.labels?.[cell] ?? 0]);
+}
+
+export function select(profile: Profile, { range, threads, label }: Selection): Profile {
+  const inRange = narrowToLabel(narrowToRange(profile, range), label);
   return threads ? narrow(inRange, (cell) => threads.has(profile.cells.thread[cell])) : inRange;
 }
 

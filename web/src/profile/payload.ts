@@ -9,6 +9,7 @@ import type { Runtime } from "../runtime/payload";
 import type { Timeline } from "../timeline/payload";
 import type { Range } from "../timeline/range";
 import type { Wall } from "../wall/payload";
+import type { LabelSet } from "./label-sets";
 
 /** The numbers are those of recording::FrameKind, and one more. */
 export const Kind = {
@@ -159,6 +160,7 @@ export interface Stacks {
   timing: "moments" | "spans" | "slices";
   tickNs: number;
   hasTags: boolean;
+  hasLabels: boolean;
   /**
    * Base64 of LEB128 numbers. For each stack, in preorder: how many frames it shares with the one
    * before, a count, and that many further frames.
@@ -166,8 +168,8 @@ export interface Stacks {
   tree: string;
   /**
    * Likewise, for each cell in time order: the ticks since the one before, or since the timeline's
-   * start; the index of its stack; its thread; its samples; its tag; a span's nanoseconds. The
-   * payload of each event's table says what the tags are.
+   * start; the index of its stack; its thread; its samples; its tag; its labels; a span's
+   * nanoseconds. The payload of each event's table says what the tags are.
    */
   cells: string;
 }
@@ -190,6 +192,7 @@ export interface EventData {
 export interface Payload {
   recording: Recording;
   threads: Thread[];
+  labels: LabelSet[];
   /** The gravest first. */
   findings: Finding[];
   sources: Source[];

@@ -21,13 +21,15 @@ export interface Cells {
   thread: Int32Array;
   samples: Float64Array;
   tag: Int32Array;
+  /** Indexes into `Payload.labels`; null where none has any. */
+  labels: Int32Array | null;
   /** From the recording's start. */
   timeNs: Float64Array;
   /** Null where each cell is of one moment. */
   lengthNs: Float64Array | null;
 }
 
-type Shared = Pick<Payload, "recording" | "threads" | "timeline">;
+type Shared = Pick<Payload, "recording" | "threads" | "labels" | "timeline">;
 
 /** One event of the recording. */
 export interface Profile extends Omit<Shared, "timeline">, Omit<EventData, "stacks"> {
@@ -65,6 +67,7 @@ function decodeCells(stacks: Stacks, leaves: number[], { timeline }: Shared): Ce
   const [node, thread, tag] = [0, 1, 2].map(() => new Int32Array(cellCount));
   const [samples, timeNs] = [0, 1].map(() => new Float64Array(cellCount));
   const lengthNs = timing === "moments" ? null : new Float64Array(cellCount);
+  const labels = stacks.hasLabels ? new Int32Array(cellCount) : null;
   const isSpan = timing === "spans";
   const endNs = timeline?.endNs ?? 0;
   const reader = new NumberReader(stacks.cells);
@@ -75,9 +78,10 @@ function decodeCells(stacks: Stacks, leaves: number[], { timeline }: Shared): Ce
     thread[cell] = reader.next();
     samples[cell] = reader.next();
     if (hasTags) tag[cell] = reader.next();
+    if (labels) labels[cell] = reader.next();
     if (lengthNs) lengthNs[cell] = isSpan ? reader.next() : Math.min(tickNs, endNs - now);
   }
-  return { node, thread, samples, tag, timeNs, lengthNs };
+  return { node, thread, samples, tag, labels, timeNs, lengthNs };
 }
 
 const decoded = new WeakMap<EventData, Profile>();
@@ -87,11 +91,11 @@ export function decodeProfile(shared: Shared, data: EventData): Profile {
   const known = decoded.get(data);
   if (known) return known;
   const { stacks, ...tables } = data;
-  const { recording, threads } = shared;
+  const { recording, threads, labels } = shared;
   const { nodes, leaves } = decodeTree(data);
   const cells = decodeCells(stacks, leaves, shared);
   const sliceNs = stacks.timing === "slices" ? stacks.tickNs : 0;
-  const profile = { ...tables, recording, threads, nodes, cells, sliceNs };
+  const profile = { ...tables, recording, threads, labels, nodes, cells, sliceNs };
   decoded.set(data, profile);
   return profile;
 }

@@ -140,6 +140,11 @@ export function RuntimeView({
   if (!wasShown.current) return null;
   return (
     <Document name="runtime" isShown={isShown}>
+      {selection.label !== null && (
+        <ScopeNote selection={selection}>
+          The runtime's events have no labels, so they stay whichever is chosen.
+        </ScopeNote>
+      )}
       {selection.threads && (
         <ScopeNote selection={selection}>
           Collections and pauses concern every thread, so they stay whichever are chosen.

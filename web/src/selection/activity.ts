@@ -1,7 +1,7 @@
-import { narrow } from "../profile/narrow";
+import { type LabelSet, matchLabels } from "../profile/label-sets";
+import { narrow, type Selection } from "../profile/narrow";
 import type { EventName, Payload } from "../profile/payload";
 import { type Cells, decodeProfile, type Profile } from "../profile/profile";
-import type { ThreadChoice } from "../profile/weights";
 import { eventsOf } from "../runtime/events";
 import { dataOf, type Tab } from "../state/tabs";
 import { formatCost } from "../text/events";
@@ -14,7 +14,9 @@ import { stateOf } from "../wall/payload";
 export interface Activity {
   name: string;
   format: (amount: number) => string;
-  cells: Pick<Cells, "thread" | "samples" | "timeNs" | "lengthNs">;
+  cells: Pick<Cells, "thread" | "samples" | "labels" | "timeNs" | "lengthNs">;
+  /** Null where the cells cannot have any. */
+  labels: LabelSet[] | null;
   /** With what the cells leave out, so that an idle thread can be chosen too. */
   byThread: Float64Array;
   sliceNs: number;
@@ -44,6 +46,7 @@ function ofProfile(profile: Profile): Activity {
     name: NAMES[event],
     format: (amount) => formatCost(profile, Math.round(amount)),
     cells: event === "wall" ? narrow(profile, isBusy).cells : cells,
+    labels: profile.labels,
     byThread: sumByThread(cells, threads.length),
     sliceNs,
   };
@@ -56,12 +59,14 @@ function ofRuntime({ runtime, threads }: Payload): Activity {
     samples: Float64Array.from(events, ({ count }) => count),
     timeNs: Float64Array.from(events, ({ timeNs }) => timeNs),
     lengthNs: null,
+    labels: null,
   };
   const format = (amount: number) => countOf(Math.round(amount), "event");
   return {
     name: "The runtime",
     format,
     cells,
+    labels: null,
     byThread: sumByThread(cells, threads.length),
     sliceNs: 0,
   };
@@ -78,18 +83,20 @@ export function activityOf(payload: Payload, data: ReturnType<typeof eventBehind
   return data ? ofProfile(decodeProfile(payload, data)) : ofRuntime(payload);
 }
 
-/** The amounts of the chosen threads in `count` equal parts of `range`. */
+/** The amounts of the chosen threads and label in `count` equal parts of `range`. */
 export function spread(
-  { cells }: Activity,
-  threads: ThreadChoice,
+  { cells, labels }: Activity,
+  { threads, label }: Omit<Selection, "range">,
   { start, end }: Range,
   count: number,
 ): Float64Array {
   const { thread, samples, timeNs, lengthNs } = cells;
+  const passes = labels && label !== null ? matchLabels(labels, label) : null;
   const amounts = new Float64Array(count);
   const partNs = (end - start) / count;
   for (let cell = 0; cell < samples.length; cell++) {
     if (samples[cell] === 0 || (threads && !threads.has(thread[cell]))) continue;
+    if (passes && !passes[cells.labels?.[cell] ?? 0]) continue;
     const from = (timeNs[cell] - start) / partNs;
     const length = lengthNs ? lengthNs[cell] / partNs : 0;
     if (length <= 0) {

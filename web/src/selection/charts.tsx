@@ -26,10 +26,10 @@ const TICK_SPACING = 90;
 const KEY_STEPS = 50;
 
 function useAmounts({ activity, navigator }: Props, steps: Steps) {
-  const { threads } = navigator.address;
+  const { threads, label } = navigator.address;
   return useMemo(
-    () => spread(activity, threads, steps, steps.count),
-    [activity, threads, steps.stepNs, steps.count],
+    () => spread(activity, { threads, label }, steps, steps.count),
+    [activity, threads, label, steps.stepNs, steps.count],
   );
 }
 

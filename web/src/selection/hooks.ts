@@ -1,5 +1,5 @@
 import { useRef } from "preact/hooks";
-import { isPartial, type Selection } from "../profile/narrow";
+import { EVERYTHING, isPartial, type Selection } from "../profile/narrow";
 
 /** A table's data for the selection. It is worked out only while the table is shown. */
 export function useSelected<Data>(
@@ -8,10 +8,11 @@ export function useSelected<Data>(
   isShown: boolean,
   narrow: () => Data,
 ): Data {
-  const { range, threads } = selection;
-  const last = useRef<Selection & { data: Data }>({ range: null, threads: null, data: whole });
-  if (isShown && (last.current.range !== range || last.current.threads !== threads)) {
-    last.current = { range, threads, data: isPartial(selection) ? narrow() : whole };
+  const { range, threads, label } = selection;
+  const last = useRef<Selection & { data: Data }>({ ...EVERYTHING, data: whole });
+  const before = last.current;
+  if (isShown && (before.range !== range || before.threads !== threads || before.label !== label)) {
+    last.current = { ...selection, data: isPartial(selection) ? narrow() : whole };
   }
   return last.current.data;
 }

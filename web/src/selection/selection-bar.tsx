@@ -8,22 +8,23 @@ import { useShortcuts, useViewport } from "../ui/hooks";
 import { type Activity, activityOf, eventBehind, spread } from "./activity";
 import { HeatMap, Strip } from "./charts";
 import { finestStep } from "./grid";
+import { LabelFilter } from "./label-filter";
 import { ThreadFilter } from "./thread-filter";
 
 const ALL_TIME = { start: 0, end: Number.MAX_SAFE_INTEGER };
 
 /** The header's figures are of the whole recording, so this gives the selection's part. */
-function Caption({ activity, range, threads }: Selection & { activity: Activity }) {
+function Caption({ activity, range, threads, label }: Selection & { activity: Activity }) {
   const text = useMemo(() => {
-    if (!isPartial({ range, threads })) return activity.name;
-    const [part] = spread(activity, threads, range ?? ALL_TIME, 1);
-    const [whole] = spread(activity, null, ALL_TIME, 1);
+    if (!isPartial({ range, threads, label })) return activity.name;
+    const [part] = spread(activity, { threads, label }, range ?? ALL_TIME, 1);
+    const [whole] = spread(activity, EVERYTHING, ALL_TIME, 1);
     return `${activity.name}: ${activity.format(part)} selected, of ${activity.format(whole)}`;
-  }, [activity, range, threads]);
+  }, [activity, range, threads, label]);
   return <p class="caption">{text}</p>;
 }
 
-/** The time and the threads that every view below it shows. */
+/** The time, the threads and the label that every view below it shows. */
 export function SelectionBar({ payload, navigator }: { payload: Payload; navigator: Navigator }) {
   const { address, change } = navigator;
   const { range, showsHeatMap } = address;
@@ -36,6 +37,7 @@ export function SelectionBar({ payload, navigator }: { payload: Payload; navigat
   useShortcuts(
     new Map<string, () => void>([
       ["t", () => document.getElementById("threads")?.click()],
+      ["b", () => document.getElementById("labels")?.click()],
       ["r", () => document.querySelector<HTMLElement>(".brush")?.focus()],
       ["h", toggleHeatMap],
       ["x", () => change(EVERYTHING)],
@@ -57,6 +59,7 @@ export function SelectionBar({ payload, navigator }: { payload: Payload; navigat
             Heat map
           </button>
         )}
+        <LabelFilter {...{ payload, activity, navigator }} />
         <p class="chosen-time" aria-live="polite">
           {timeline ? (
             <span
@@ -92,7 +95,9 @@ export function SelectionBar({ payload, navigator }: { payload: Payload; navigat
         </p>
       </div>
       <div class="picture" ref={ref}>
-        {timeline && <Caption {...{ activity, range }} threads={address.threads} />}
+        {timeline && (
+          <Caption {...{ activity, range }} threads={address.threads} label={address.label} />
+        )}
         {timeline && width > 0 && <Chart {...{ navigator, timeline, activity, finestNs, width }} />}
       </div>
     </section>

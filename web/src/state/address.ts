@@ -1,5 +1,6 @@
 // The page's state, as the part of its address after "#". Reading never fails: what makes no sense
 // is left at its default.
+import { isCondition } from "../profile/label-sets";
 import type { Selection } from "../profile/narrow";
 import type { Payload } from "../profile/payload";
 import { STATES } from "../timeline/payload";
@@ -92,11 +93,12 @@ export function fitRange({ timeline }: Payload, { start, end }: Range): Range | 
 }
 
 export function spellAddress(address: Address): string {
-  const { range, threads, zoom, search, method, row, states, pane } = address;
+  const { range, threads, label, zoom, search, method, row, states, pane } = address;
   const values = {
     from: range && range.start / 1e9,
     to: range && range.end / 1e9,
     threads: threads && spellSet(threads),
+    label,
     row,
     states: states && spellSet(states),
     zoom: zoom.join(".") || null,
@@ -119,6 +121,7 @@ export function readAddress(payload: Payload, hash: string): Address {
   const time = (key: string, otherwise: number) => Number(words.get(key) || otherwise) * 1e9;
   const threads = readSet(words.get("threads"), payload.threads.length);
   const zoom = words.get("zoom")?.split(".") ?? [];
+  const label = words.get("label") ?? "";
   const row = words.get("row") ?? "";
   const address: Address = {
     ...PLAIN_GRAPH,
@@ -126,6 +129,7 @@ export function readAddress(payload: Payload, hash: string): Address {
     view: listTabs(payload).find((tab) => tab === name) ?? firstTab(payload),
     range: fitRange(payload, { start: time("from", 0), end: time("to", Infinity) }),
     threads: threads && new Set(threads),
+    label: isCondition(label) && payload.labels.length > 1 ? label : null,
     zoom: zoom.every((method) => NUMBER.test(method)) ? zoom.map(Number) : [],
     search: words.get("search") ?? "",
     method: words.get("method"),

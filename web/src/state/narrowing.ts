@@ -1,5 +1,5 @@
 import { useMemo } from "preact/hooks";
-import { eachSampled, narrow, narrowToRange } from "../profile/narrow";
+import { eachSampled, narrow, narrowToLabel, narrowToRange } from "../profile/narrow";
 import { keepOwnCode } from "../profile/own-code";
 import type { Payload } from "../profile/payload";
 import type { Profile } from "../profile/profile";
@@ -23,9 +23,12 @@ function usualStates(profile: Profile, threads: ThreadChoice): number[] {
 
 /** Which of an event's samples its graph is made from: by time, by a table's row, and by state. */
 export function useNarrowing(payload: Payload, whole: Profile, { address, change }: Navigator) {
-  const { ownCode, range, row, threads } = address;
+  const { ownCode, range, row, threads, label } = address;
   const folded = useMemo(() => (ownCode ? keepOwnCode(whole) : whole), [whole, ownCode]);
-  const inRange = useMemo(() => narrowToRange(folded, range), [folded, range]);
+  const inRange = useMemo(
+    () => narrowToLabel(narrowToRange(folded, range), label),
+    [folded, range, label],
+  );
   const subset = useMemo(
     () => (row === null ? null : subsetOf(payload, whole.event, row)),
     [whole, row],

@@ -61,6 +61,7 @@ export function useTimeline(payload: Payload, timeline: Timeline, navigator: Nav
     pan: (share: number) => show(shifted(latest(), share * lengthOf(latest())), "pan"),
     reset: () => change({ range: null }),
     threads: address.threads,
+    label: address.label,
     choice,
     choose,
     rows,

@@ -85,7 +85,7 @@ function LaneControls({ state: { timeline, choice, choose } }: { state: Timeline
   );
 }
 
-function Legend({ payload: { runtime }, state: { timeline } }: Props) {
+function Legend({ payload: { runtime }, state: { timeline, label } }: Props) {
   const { collection, pause } = coloursOf(usePalette());
   const stops = runtime?.kinds.filter(({ type }) => type === "gc" || type === "pause") ?? [];
   const unlisted = stops.reduce((sum, { count, listed }) => sum + count - listed, 0);
@@ -93,6 +93,7 @@ function Legend({ payload: { runtime }, state: { timeline } }: Props) {
     timeline.lanes.length > 0 && `Threads in steps of ${formatTime(timeline.binNs)}`,
     timeline.lanesLeftOut > 0 && `without the ${formatCount(timeline.lanesLeftOut)} least busy`,
     unlisted > 0 && `without the ${formatCount(unlisted)} shortest collections and pauses`,
+    label !== null && "lanes show all labels",
   ];
   return (
     <ul class="legend" aria-label="Legend">

@@ -22,8 +22,8 @@ import { FamilySwitch, TabSwitch } from "./tab-switch";
 export function App({ payload }: { payload: Payload }) {
   const { recording, memory, wall, locks, throws, probes, runtime, timeline, postmortem } = payload;
   const navigator = useNavigator(payload);
-  const { view, range, threads } = navigator.address;
-  const selection = useMemo(() => ({ range, threads }), [range, threads]);
+  const { view, range, threads, label } = navigator.address;
+  const selection = useMemo(() => ({ range, threads, label }), [range, threads, label]);
   const tabs = arrangeTabs(payload, view, (tab) => navigator.change({ view: tab }));
   const data = dataOf(payload, view);
   const isEmpty = data?.samples === 0 && view !== "memory" && view !== "probes";

@@ -45,6 +45,7 @@ function encodeStacks(samples: Sample[], frames: string[]): EventData["stacks"] 
     timing: "moments",
     tickNs: 1,
     hasTags: false,
+    hasLabels: false,
     tree: toBase64(numbers),
     cells: toBase64(cells),
   };
@@ -54,7 +55,7 @@ export function profileOf(samples: Sample[]): Profile {
   const frames = [...new Set(samples.flatMap(([stack]) => stack))];
   const name = [...new Set(frames.map(methodOf))];
   return decodeProfile(
-    { recording: {} as Recording, threads: [], timeline: null },
+    { recording: {} as Recording, threads: [], labels: [], timeline: null },
     {
       ...({} as EventData),
       methods: {

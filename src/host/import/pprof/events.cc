@@ -72,22 +72,21 @@ class Writer {
 
   void AddCpu() {
     ForEachInterval(&Sum::cpu_ns, [&](const Sum& sum, uint64_t weight) {
-      builder_.Add(recording::CpuSample{start_ns_, sum.thread, sum.stack, weight});
+      builder_.Add(recording::CpuSample{start_ns_, sum.thread, sum.stack, weight, sum.labels});
     });
   }
 
   void AddWall() {
     ForEachInterval(&Sum::wall_ns, [&](const Sum& sum, uint64_t weight) {
       const uint64_t duration_ns = weight * builder_.settings().interval_ns;
-      builder_.Add(
-          TimedEvent{EventKind::kWall, start_ns_, duration_ns, weight, sum.thread, sum.stack},
-          {sum.state.empty() ? "unknown" : sum.state});
+      builder_.Add(EventOf(sum, EventKind::kWall, duration_ns, weight, sum.stack),
+                   {sum.state.empty() ? "unknown" : sum.state});
     });
   }
 
   void AddOther() {
     for (const Sum& sum : sums_) {
-      builder_.Add(recording::CpuSample{start_ns_, sum.thread, sum.stack, sum.other});
+      builder_.Add(recording::CpuSample{start_ns_, sum.thread, sum.stack, sum.other, sum.labels});
     }
   }
 
@@ -95,9 +94,7 @@ class Writer {
   void AddWaits() {
     for (const Sum& sum : sums_) {
       const uint64_t mean_ns = sum.waited_ns / std::max<uint64_t>(sum.waits, 1);
-      builder_.Add(
-          TimedEvent{EventKind::kLock, start_ns_, mean_ns, sum.waited_ns, sum.thread, sum.stack},
-          {sum.lock});
+      builder_.Add(EventOf(sum, EventKind::kLock, mean_ns, sum.waited_ns, sum.stack), {sum.lock});
     }
   }
 
@@ -106,9 +103,8 @@ class Writer {
       if (sum.exceptions == 0) continue;
       const uint32_t stack = WithType(sum.stack);
       const recording::Recording& all = builder_.recording();
-      builder_.Add(
-          TimedEvent{EventKind::kException, start_ns_, 0, sum.exceptions, sum.thread, stack},
-          {all.frames[all.stacks[stack].frame].name});
+      builder_.Add(EventOf(sum, EventKind::kException, 0, sum.exceptions, stack),
+                   {all.frames[all.stacks[stack].frame].name});
     }
   }
 
@@ -123,6 +119,7 @@ class Writer {
       const uint64_t objects = sum.allocated_bytes != 0 ? sum.allocated_objects : sum.live_objects;
       recording::Allocation allocation{start_ns_, sum.thread, WithType(sum.stack),
                                        objects == 0 ? 0 : (bytes + objects / 2) / objects};
+      allocation.labels = sum.labels;
       AddObjects(allocation, bytes - sum.live_bytes);
       allocation.fate = recording::Fate::kAlive;
       allocation.survived = 1;
@@ -131,6 +128,13 @@ class Writer {
   }
 
  private:
+  TimedEvent EventOf(const Sum& sum, EventKind kind, uint64_t duration_ns, uint64_t weight,
+                     uint32_t stack) const {
+    TimedEvent event{kind, start_ns_, duration_ns, weight, sum.thread, stack};
+    event.labels = sum.labels;
+    return event;
+  }
+
   void AddObjects(recording::Allocation allocation, uint64_t bytes) {
     const double piece = std::max(least_piece_, static_cast<double>(allocation.size));
     Split(bytes, std::round(static_cast<double>(bytes) / piece), [&](uint64_t part) {

@@ -16,6 +16,7 @@ namespace hotwick::imports::pprof {
 struct Sum {
   uint32_t thread = 0;
   uint32_t stack = recording::kNoStack;
+  uint32_t labels = 0;
   std::string_view state;
   std::string_view lock;
   uint64_t samples = 0;

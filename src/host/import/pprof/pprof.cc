@@ -10,6 +10,7 @@
 #include "host/import/pprof/stacks.h"
 #include "host/os/progress.h"
 #include "host/recording/imported.h"
+#include "host/recording/label_records.h"
 #include "host/recording/untimed.h"
 
 namespace hotwick::imports {
@@ -24,6 +25,7 @@ constexpr auto kThreadIdKeys =
     std::to_array<std::string_view>({"tid", "thread_id", "thread id", "thread.id"});
 constexpr uint64_t kMaxValue = uint64_t{1} << 53;
 constexpr size_t kMaxProcesses = 100'000;
+constexpr size_t kMaxLabelBytes = size_t{1} << 30;
 constexpr size_t kMaxThreadNameSize = 256;
 
 class Importer {
@@ -56,7 +58,7 @@ class Importer {
     if (profile_.duration_ns <= kMaxValue) {
       builder_.ExtendTo(builder_.settings().start_ns + profile_.duration_ns);
     }
-    AddEvents(sums_, columns_, IsOurs(), builder_);
+    AddEvents(sums_, columns_, ours_, builder_);
     const std::vector<std::string> notes = Notes();
     for (recording::Process& process : builder_.recording().processes) process.notes = notes;
     return builder_.Finish();
@@ -97,9 +99,37 @@ class Importer {
     return builder_.AddThread(thread);
   }
 
+  // Those that say nothing that the recording keeps elsewhere.
+  uint32_t LabelsOf(std::span<const Sample::Label> labels) {
+    constexpr std::string_view kPrefix = "label.";  // Our export has it where a key is taken.
+    const auto is_taken = [&](std::string_view key) {
+      return key == "pid" || key == "tid" || key == "thread" ||
+             (key == "state" && columns_.wall_ns) || (key == "lock" && columns_.waited_ns) ||
+             (key == "path" && ours_ && columns_.live_bytes);
+    };
+    recording::LabelSet set;
+    for (const Sample::Label& label : labels) {
+      std::string_view key = profile_.Text(label.key);
+      const bool is_number = label.text == 0;
+      if (is_taken(key) || (is_number && (key == "bytes" || label.number == 0)) ||
+          std::ranges::count(kThreadIdKeys, key) + std::ranges::count(kThreadNameKeys, key) != 0) {
+        continue;
+      }
+      if (key.starts_with(kPrefix) && is_taken(key.substr(kPrefix.size())))
+        key.remove_prefix(kPrefix.size());
+      const std::string_view text =
+          profile_.Text(label.text).substr(0, recording::format::kMaxEventTextSize);
+      set.emplace(
+          key.substr(0, recording::format::kMaxEventTextSize),
+          is_number ? std::to_string(static_cast<int64_t>(label.number)) : std::string(text));
+    }
+    return labels_.Add(set);
+  }
+
   Sum SumOf(const Sample& sample) {
     Sum sum{.thread = ThreadOf(sample.labels),
             .stack = stacks_.Add(sample.locations),
+            .labels = LabelsOf(sample.labels),
             .samples = columns_.samples.In(sample),
             .cpu_ns = columns_.cpu_ns.In(sample),
             .wall_ns = columns_.wall_ns.In(sample),
@@ -146,9 +176,11 @@ class Importer {
                                      sum.waited_ns}) > kMaxValue) {
       return builder_.OverLimit(place());
     }
-    if (!stacks_.full() && processes_.size() <= kMaxProcesses) return {};
+    if (!stacks_.full() && labels_.memory() <= kMaxLabelBytes && processes_.size() <= kMaxProcesses)
+      return {};
     return Fail(
-        "{} is over a limit at {}: it may have 100,000 processes, and 500 million frames in all "
+        "{} is over a limit at {}: it may have 100,000 processes, 1 GB of labels, and 500 million "
+        "frames in all "
         "stacks together",
         name_, place());
   }
@@ -183,6 +215,8 @@ class Importer {
   Builder& builder_;
   Columns columns_;
   Stacks stacks_;
+  bool ours_ = IsOurs();
+  recording::LabelTable labels_{builder_.recording().label_sets};
   Sample sample_;  // Kept for its memory.
   std::vector<Sum> sums_;
   std::map<uint32_t, uint32_t> processes_;  // Their indexes, by pid.

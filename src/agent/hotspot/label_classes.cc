@@ -1,0 +1,150 @@
+#include "agent/hotspot/label_classes.h"
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include "agent/core/agent.h"
+#include "agent/core/wall_sampler.h"
+#include "agent/hotspot/lock_layout.h"
+#include "agent/hotspot/signal/java_labels.h"
+#include "base/mutex.h"
+
+namespace hotwick::hotspot {
+namespace {
+
+constexpr int kFirstWithHandles = 16;
+
+constinit std::atomic<const Jvm*> g_jvm = nullptr;
+constinit jvmtiEnv* g_jvmti = nullptr;
+constinit base::Mutex g_events_mutex;
+// Its holders are in native code, and so hold up no safepoint.
+constinit base::Mutex g_copies_mutex;
+constinit std::array<jweak, std::tuple_size_v<decltype(g_java_labels.copies)>> g_classes{};
+constinit std::atomic<uint64_t> g_refused = 0;
+
+wire::LabelLosses Losses(agent::KernelRoute memory) {
+  wire::LabelLosses sum{.refused = g_refused.load()};
+  for (const JavaLabelState::Pages& pages : g_java_labels.copies) {
+    wire::LabelLosses losses;
+    if (pages[0].load() == 0 || !memory.Read(pages[0].load(), &losses, sizeof(losses))) continue;
+    sum = {sum.refused + losses.refused, sum.cut + losses.cut};
+  }
+  return sum;
+}
+
+bool LearnLayout(JNIEnv* jni) {
+  if (agent::g_labels.hook.load() != nullptr) return true;
+  const Jvm& jvm = *g_jvm.load();
+  const auto in_thread = [&](std::string_view field) {
+    return jvm.tables.Offset("JavaThread", field).value_or(0);
+  };
+  jclass threads = jni->FindClass("java/lang/Thread");
+  const auto in_object = [&](const char* field) {
+    jfieldID id = jni->ExceptionCheck() != 0 ? nullptr : jni->GetFieldID(threads, field, "J");
+    return id == nullptr ? 0 : OffsetOf(id);
+  };
+  const uintptr_t mounted = in_thread("_vthread");
+  const ThreadIdLayout layout{.owner_id = in_thread("_monitor_owner_id"),
+                              .thread_object = mounted != 0 ? mounted : in_thread("_threadObj"),
+                              .has_handles = jvm.java_version >= kFirstWithHandles,
+                              .id = in_object("tid"),
+                              .java_thread = mounted != 0 ? 0 : in_object("eetop")};
+  jni->ExceptionClear();
+  jni->DeleteLocalRef(threads);
+  if (layout.thread_object == 0 || layout.id == 0) return false;
+  g_java_labels.layout = layout;
+  agent::g_labels.hook.store(AddJavaLabels);
+  return true;
+}
+
+// Null when there is no room. A class that has been unloaded gives up its place.
+JavaLabelState::Pages* PagesOf(JNIEnv* jni, jclass type) {
+  const auto place_of = [&](jobject wanted) -> size_t {
+    const auto is_it = [&](jweak known) { return jni->IsSameObject(known, wanted) == JNI_TRUE; };
+    return std::ranges::find_if(g_classes, is_it) - g_classes.begin();
+  };
+  if (const size_t known = place_of(type); known < g_classes.size()) {
+    return &g_java_labels.copies[known];
+  }
+  const size_t place = place_of(nullptr);
+  if (place == g_classes.size()) return nullptr;
+  if (g_classes[place] != nullptr) jni->DeleteWeakGlobalRef(g_classes[place]);
+  g_classes[place] = jni->NewWeakGlobalRef(type);
+  for (std::atomic<uintptr_t>& page : g_java_labels.copies[place]) page.store(0);
+  if (place == g_java_labels.copy_count.load()) ++g_java_labels.copy_count;
+  return &g_java_labels.copies[place];
+}
+
+void JNICALL AddPage(JNIEnv* jni, jclass type, jint index, jobject buffer) {
+  if (buffer == nullptr || static_cast<size_t>(index) >= wire::JavaLabelPage::kPages) return;
+  const auto address = reinterpret_cast<uintptr_t>(jni->GetDirectBufferAddress(buffer));
+  agent::g_labels.runtime_losses.store(Losses);
+  const base::Mutex::Lock lock(g_copies_mutex);
+  JavaLabelState::Pages* pages = LearnLayout(jni) ? PagesOf(jni, type) : nullptr;
+  if (pages != nullptr) return (*pages)[index].store(address);
+  ++g_refused;
+}
+
+// A class makes a page before it tells of it, and is bound here before its pages are read. So none
+// is missed.
+void BindIfOurs(JNIEnv* jni, jclass type) {
+  JvmtiOwned<char> signature(g_jvmti);
+  if (g_jvmti->GetClassSignature(type, signature.out(), nullptr) != JVMTI_ERROR_NONE) return;
+  const std::string_view name = View(signature);
+  if (name != "LHotwick;" && !(name.starts_with('L') && name.ends_with("/Hotwick;"))) return;
+  const JNINativeMethod method{const_cast<char*>("addPageV1"),
+                               const_cast<char*>("(ILjava/nio/ByteBuffer;)V"),
+                               reinterpret_cast<void*>(AddPage)};
+  const LocalFrame frame(jni, wire::JavaLabelPage::kPages + 16);
+  if (jni->RegisterNatives(type, &method, 1) != JNI_OK) return jni->ExceptionClear();
+  jint status = 0;
+  g_jvmti->GetClassStatus(type, &status);
+  if ((status & JVMTI_CLASS_STATUS_INITIALIZED) == 0) return;
+  jfieldID field = jni->GetStaticFieldID(type, "PAGES_V1", "[Ljava/nio/ByteBuffer;");
+  if (field == nullptr) return jni->ExceptionClear();
+  auto* pages = static_cast<jobjectArray>(jni->GetStaticObjectField(type, field));
+  const jsize count = pages == nullptr ? 0 : jni->GetArrayLength(pages);
+  for (jint index = 0; index < count; ++index) {
+    AddPage(jni, type, index, jni->GetObjectArrayElement(pages, index));
+  }
+}
+
+// As with the runtime's own events, the first one after a session turns them off.
+void JNICALL OnPrepare(jvmtiEnv* jvmti, JNIEnv* jni, jthread /*thread*/, jclass type) {
+  BindIfOurs(jni, type);
+  if (agent::InSession()) return;
+  const base::Mutex::Lock lock(g_events_mutex);
+  if (agent::InSession()) return;
+  jvmti->SetEventNotificationMode(JVMTI_DISABLE, JVMTI_EVENT_CLASS_PREPARE, nullptr);
+}
+
+bool WatchNewClasses(const Jvm& jvm) {
+  const base::Mutex::Lock lock(g_events_mutex);
+  if (g_jvmti == nullptr) {
+    void* environment = nullptr;
+    if (jvm.vm->GetEnv(&environment, JVMTI_VERSION_1_0) != JNI_OK) return false;
+    g_jvm.store(&jvm);
+    g_jvmti = static_cast<jvmtiEnv*>(environment);
+    const jvmtiEventCallbacks callbacks{.ClassPrepare = OnPrepare};
+    g_jvmti->SetEventCallbacks(&callbacks, sizeof(callbacks));
+  }
+  g_jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE, nullptr);
+  return true;
+}
+
+}  // namespace
+
+void FindLabelClasses(const Jvm& jvm, JNIEnv* jni) {
+  if (!WatchNewClasses(jvm)) return;
+  const LocalFrame frame(jni, 16);
+  jint count = 0;
+  JvmtiOwned<jclass> types(g_jvmti);
+  if (g_jvmti->GetLoadedClasses(&count, types.out()) != JVMTI_ERROR_NONE) return;
+  if (jni->EnsureLocalCapacity(count + 16) != JNI_OK) jni->ExceptionClear();
+  for (jclass type : std::span(types.get(), count)) BindIfOurs(jni, type);
+  // A thread that stays blocked may have had its only look.
+  if (agent::g_labels.hook.load() != nullptr) agent::OnLookLost();
+}
+
+}  // namespace hotwick::hotspot
