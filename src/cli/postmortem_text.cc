@@ -99,7 +99,8 @@ class Parts {
   void Message(std::string_view message) {
     const size_t most = detail_ == kAll ? kEvery : 3;
     for (size_t line = 0; !message.empty() && line < most; ++line) {
-      const std::string text = os::TerminalSafe(message.substr(0, message.find('\n')));
+      // The mark keeps a line of the target's from passing for one of ours.
+      const std::string text = "> " + os::TerminalSafe(message.substr(0, message.find('\n')));
       message.remove_prefix(std::min(message.find('\n'), message.size() - 1) + 1);
       screen_.Support(detail_ == kAll ? text : os::KeepStart(text, 3 * Screen::kColumns / 2), {});
     }
@@ -201,7 +202,7 @@ class Parts {
     }
     if (counts.empty()) return;
     Heading(fmt::format("The last {}: {}{}", Time(last.range.length_ns()), fmt::join(counts, ", "),
- absent.empty() ? "" : fmt::format(" (record -e {} for more)", absent)));
+                        absent.empty() ? "" : fmt::format(" (record -e {} for more)", absent)));
     const size_t rows = detail_ == kAll ? 10 : 2;
     for (const auto& row : FirstIfAny(last.running, rows + 1)) {
       const std::string caller =

@@ -46,7 +46,19 @@ class Names:
     messages: set[str]
 
 
-def write_recording(path, hazards, samples=200, throws=90_000, start=b"a"):
+def details_of(text):
+    """Of a crash, and of running out of memory."""
+    def members(names):
+        return dict.fromkeys(names.split(), text)
+
+    return json.dumps({
+        **members("signal_name code address pc evidence missing ended_by"),
+        "registers": {text: text}, "instruction": members("bytes text"),
+        "libraries": [members("path build_id start end")],
+        "sites": [{**members("type place"), "stack": [text]}]})
+
+
+def write_recording(path, hazards, samples=200, throws=90_000, start=b"a", dies=False):
     """Every text of every record has a hazard. `samples` are those of the hostile method."""
     lines = [["events", 1, 1024, 1, 15]]
     for index, hazard in enumerate(hazards):
@@ -84,6 +96,10 @@ def write_recording(path, hazards, samples=200, throws=90_000, start=b"a"):
             event("counter", waiter, [text], at=at, numbers=(at, "", ""))
         for other in ("pause", "compile", "resource_exhausted", "lost", "class_load"):
             event(other, waiter, [text, text], lasts=5)
+        if dies:
+            details = details_of(text.decode(errors="replace"))
+            for ending in ("thread_at_crash", "out_of_memory", "save", "crash"):
+                event(ending, waiter, [text, text, details], main, method, native, at=5000)
 
     def spell(field):
         raw = field if isinstance(field, bytes) else str(field).encode()
@@ -159,6 +175,22 @@ def test_report_and_diff_only_print_a_name(hazard, tame, tmp_path):
     assert json.loads(shown(*gate, "--json", status=3))["over_limit"][0] == kept(f"App.{text}")
     shown("diff", *tame, "-o", tmp_path / "tame.html")
     assert tags_of(tmp_path / "diff.html") == tags_of(tmp_path / "tame.html")
+
+
+@pytest.mark.parametrize("hazard", HAZARDS.values(), ids=HAZARDS)
+def test_the_views_of_a_crash_only_print_its_texts(hazard, tmp_path):
+    text = (b"a" + hazard + b"z").decode(errors="surrogateescape")
+    path, plain = (write_recording(tmp_path / f"{n}.wick", [each], dies=True)
+                   for n, each in enumerate((hazard, b"-")))
+    for options in ([], ["-e", "crash"], ["-e", "cpu"]):
+        assert shown("report", path, *options).startswith("! Process 101 crashed")
+    [crash] = json.loads(shown("report", path, "--json"))["crashes"]
+    assert crash["message"] == kept(text) and crash["stack"][-1] == kept(text)
+    lines = shown("export", path, "-f", "jsonl", "-e", "crash").split("\n")[:-1]
+    assert [json.loads(line)["stack"] for line in lines] == [crash["stack"]] * 4
+    for each in (path, plain):
+        shown("export", each, "-o", each.with_suffix(".html"))
+    assert tags_of(path.with_suffix(".html")) == tags_of(plain.with_suffix(".html"))
 
 
 # Each of these reads an export back, and gives None for the names that its format does not hold.

@@ -4,11 +4,13 @@ import contextlib
 import json
 import os
 import signal
+import sys
 
 import pytest
 
 from testbed import cgroups
 from testbed.profile import Profile
+from testbed.seccomp import WITHOUT_PIDFD
 
 LIMIT = 200 << 20
 # Since then, a process's exit status outlasts its parent's wait.
@@ -19,11 +21,13 @@ WAYS = pytest.mark.parametrize("way", ["launched", "wrapped", "attached"])
 class Scene:
     """Mortal, ready and being recorded."""
 
-    def __init__(self, runtime, way, hotwick, start, tmp_path, wrapper=()):
+    def __init__(self, runtime, way, hotwick, start, tmp_path, wrapper=(), old_kernel=False):
         flags = ["-XX:MaxDirectMemorySize=1g"] if runtime.name.startswith("jdk") else []
         command = [*wrapper, *runtime.workload("Mortal", flags=flags)]
         self.profile = Profile(tmp_path / "mortal.wick")
         record = [hotwick.path, "record", "-o", self.profile.path]
+        if old_kernel:
+            record = [sys.executable, "-c", WITHOUT_PIDFD, *record]
         if way == "attached":
             self.target = start(command)
             self.recorder = start([*record, "--pid", self.target.pid], ready="recording")
@@ -33,6 +37,15 @@ class Scene:
         self.pid = int(self.target.figures["pid"])
         # We wait for an attached target only after its recorder has ended.
         self.shows_status = way != "wrapped" or KEEPS_STATUS
+
+    @contextlib.contextmanager
+    def unseen(self):
+        """The attached target ends in the block, and is waited for before the recorder looks."""
+        self.recorder.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.recorder.pid, os.WSTOPPED)
+        yield
+        self.target.wait()
+        self.recorder.send_signal(signal.SIGCONT)
 
     def crashes(self):
         self.recorder.wait_until(lambda: self.recorder.returncode is not None, "the recorder's end")
@@ -46,13 +59,13 @@ def scene(hotwick, start, tmp_path):
 
 @pytest.fixture
 def memory_group():
-    """Ask for it before `scene`, so that it outlasts the processes."""
+    """A wrapper that puts a command under LIMIT. Ask for it before `scene`, which it outlasts."""
     with contextlib.ExitStack() as stack:
         try:
             procs = stack.enter_context(cgroups.memory_limit(LIMIT))
         except OSError as error:
             pytest.skip(f"no memory cgroup can be made here: {error}")
-        yield procs
+        yield ["sh", "-c", 'echo $$ > "$0" && exec "$@"', procs]
 
 
 @WAYS
@@ -76,7 +89,7 @@ def test_sigkill_is_reported_with_the_memory_curve(runtime, way, scene, hotwick)
 
 @WAYS
 def test_the_oom_killer_is_named(runtime, way, memory_group, scene, hotwick):
-    it = scene(runtime, way, wrapper=["sh", "-c", 'echo $$ > "$0" && exec "$@"', memory_group])
+    it = scene(runtime, way, wrapper=memory_group)
     it.target.write("grow\n")
     [crash] = it.crashes()
     assert (crash["name"], crash["cause"], crash["signal"]) == ("OOM killer", "oom_kill", 9)
@@ -87,6 +100,32 @@ def test_the_oom_killer_is_named(runtime, way, memory_group, scene, hotwick):
     report = hotwick.run("report", it.profile.path).stdout
     assert report.startswith(f"! The kernel's OOM killer ended process {it.pid} at ")
     assert "of a limit of 200 MB" in report
+
+
+def test_without_a_status_a_kill_is_an_end_without_notice(runtime, scene, hotwick):
+    it = scene(runtime, "attached", old_kernel=True)
+    with it.unseen():
+        os.kill(it.pid, signal.SIGKILL)
+    [crash] = it.crashes()
+    assert (crash["name"], crash["cause"]) == ("ended without notice", "no_notice")
+    assert not {"signal", "exit_code"} & set(crash) and crash["memory"]
+    report = hotwick.run("report", it.profile.path).stdout
+    assert report.startswith(f"! Process {it.pid} ended without notice") and "  RSS  " in report
+
+
+def test_without_a_status_the_cgroup_still_shows_the_oom_killer(runtime, memory_group, scene):
+    it = scene(runtime, "attached", wrapper=memory_group, old_kernel=True)
+    with it.unseen():
+        it.target.write("grow\n")
+    [crash] = it.crashes()
+    assert crash["cause"] == "oom_kill" and "exit_code" not in crash
+
+
+def test_without_a_status_an_exit_is_still_no_crash(runtime, scene):
+    it = scene(runtime, "attached", old_kernel=True)
+    with it.unseen():
+        it.target.write("exit\n")
+    assert it.crashes() == []
 
 
 def test_a_signal_that_no_handler_sees_is_named(runtime, scene, hotwick):
@@ -116,7 +155,7 @@ def test_an_ordinary_end_is_no_crash(runtime, way, end, scene):
 
 
 def test_ctrl_c_below_a_wrapper_is_no_crash(runtime, scene):
-    it = scene(runtime, "wrapped")
+    it = scene(runtime, "wrapped", old_kernel=True)
     os.killpg(it.recorder.pid, signal.SIGINT)
     assert it.crashes() == []
 

@@ -90,7 +90,9 @@ bool Deaths::Attend(uint32_t process, Watched& watched, uint64_t now_ns) const {
     }
     return false;
   }
-  const auto [stage, status] = watched.exit.Read();
+  const auto [stage, seen] = watched.exit.Read();
+  if (seen) watched.status = seen;
+  const std::optional<ExitStatus> status = stage == Stage::kEnded ? watched.status : std::nullopt;
   // It has run exec, or has closed the agent's socket, or is stopped.
   if (stage == Stage::kAlive && !watched.told) return true;
   if (stage != Stage::kEnded && !is_late) return false;

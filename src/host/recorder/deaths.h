@@ -59,7 +59,8 @@ class Deaths {
     MemoryWatch memory;
     std::optional<Crash> told;
     std::optional<bool> met_oom_killer;
-    uint64_t ended_ns = 0;  // Unix; when its session did.
+    std::optional<ExitStatus> status;  // The last that was seen.
+    uint64_t ended_ns = 0;             // Unix; when its session did.
     uint64_t give_up_ns = UINT64_MAX;
   };
 

@@ -45,7 +45,8 @@ class StatFields {
 };
 
 // The kernel's PF_EXITING and PF_SIGNALED.
-constexpr uint64_t kExitingFlags = 0x4 | 0x400;
+constexpr uint64_t kExiting = 0x4;
+constexpr uint64_t kSignalled = 0x400;
 
 ExitStatus Decode(int status) {
   if (!WIFSIGNALED(status)) return {.code = WEXITSTATUS(status)};
@@ -87,9 +88,12 @@ ExitWatch::Look ExitWatch::Read() const {
   const StatFields stat(TextNow(stat_));
   // These are of the main thread, which is a zombie before the others have gone.
   if (!stat.is_dead() || stat[StatFields::kThreads] > 1) {
-    const bool doomed = (stat[StatFields::kFlags] & kExitingFlags) != 0 ||
+    const bool doomed = (stat[StatFields::kFlags] & (kExiting | kSignalled)) != 0 ||
                         os::HasSignal(stat[StatFields::kPendingSignals], SIGKILL);
-    return {doomed ? Stage::kDying : Stage::kAlive};
+    if (!doomed) return {Stage::kAlive};
+    const auto status = static_cast<int>(stat[StatFields::kExitStatus]);
+    const bool has_status = (stat[StatFields::kFlags] & kExiting) != 0 && status != 0;
+    return {Stage::kDying, has_status ? std::optional(Decode(status)) : std::nullopt};
   }
   // No thread is counted while it is being reaped, and then the status may be missing too.
   const bool is_zombie = stat[StatFields::kThreads] == 1 && stat.has(StatFields::kExitStatus);

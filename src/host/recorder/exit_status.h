@@ -32,7 +32,8 @@ class ExitWatch {
 
   struct Look {
     Stage stage = Stage::kAlive;
-    // Before Linux 6.15, it is lost once the process's parent has waited for it.
+    // Before Linux 6.15, it is lost once the process's parent has waited for it. That of a dying
+    // process is its main thread's, and lacks the core dump.
     std::optional<ExitStatus> status;
   };
   Look Read() const;

@@ -78,7 +78,8 @@ void MemoryWatch::Read(uint64_t now_ns) {
   const uint64_t rss_bytes = NumberIn(sizes.substr(sizes.find(' ') + 1)).value_or(0) *
                              static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
   if (rss_bytes != 0) curve_.Add({base::UnixNs(), rss_bytes, cgroup_.ReadUsedBytes()});
-  const uint64_t quick_bytes = last_rss_bytes_ / (kQuickNs / (hurried_ ? kHurriedPeriodNs : kPeriodNs));
+  const uint64_t quick_bytes =
+      last_rss_bytes_ / (kQuickNs / (hurried_ ? kHurriedPeriodNs : kPeriodNs));
   hurried_ = seen_kills_ != outlived_kills_ || rss_bytes > last_rss_bytes_ + quick_bytes;
   last_rss_bytes_ = rss_bytes;
   due_ns_ = now_ns + (hurried_ ? kHurriedPeriodNs : kPeriodNs);
