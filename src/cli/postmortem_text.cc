@@ -48,6 +48,8 @@ class Parts {
     const std::string how =
         crash.evidence + (crash.evidence.empty() || exit.empty() ? "" : " ") + exit;
     if (!how.empty()) screen_.Support(how, {});
+    if (!crash.error_file.empty())
+      screen_.Support("The JVM's own report is " + crash.error_file, {});
     if (detail_ == kAll) ShowProcess(recording_.processes[crash.process], screen_);
     if (detail_ != kSummary) Machine(crash);
     Stack("Stack", *crash.event, Rows(6, 10));

@@ -90,6 +90,7 @@ function Death({ crash }: { crash: Crash }) {
             ["Program counter", crash.pc],
             ["Instruction", instruction.text],
             ["Bytes", instruction.bytes],
+            ["The JVM's own report", crash.error_file],
             ["Exit code", exit_code === null ? "" : exit.filter(Boolean).join(", ") || "0"],
           ]}
         />

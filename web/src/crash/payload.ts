@@ -64,6 +64,7 @@ export interface Crash extends Moment, Who {
   message: string;
   evidence: string;
   exit_code: number | null;
+  error_file: string;
   ended_by: string;
   core_dumped: boolean;
   signal_name: string;
