@@ -173,8 +173,10 @@ class Parts {
   void Libraries(const std::vector<Crash::Library>& libraries) {
     if (libraries.empty()) return;
     const size_t rows = Rows(0, 3);
-    Heading(fmt::format("{} with their build ids{}", Many(libraries.size(), "library", "libraries"),
-                        libraries.size() > rows ? "; the first are in the stack" : ""));
+    Heading(fmt::format("Build ids of {}{}{}",
+                        libraries.size() > rows ? fmt::format("{} of ", rows) : "",
+                        Many(libraries.size(), "library", "libraries"),
+                        libraries[0].in_stack ? ", those in the stack first" : ""));
     for (const Crash::Library& library : First(libraries, rows)) {
       std::string start =
           fmt::format("  {:<40}  ", library.build_id.empty() ? "-" : library.build_id);

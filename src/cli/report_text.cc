@@ -270,7 +270,10 @@ std::string Format(const recording::Recording& recording, const ReportStyle& sty
     ShowNotes(recording, screen);
     return screen.text();
   }
-  if (lead == PostmortemDetail::kScreen && !postmortem.crashes.empty()) detail = Detail::kSummary;
+  const bool is_crowded =
+      lead == PostmortemDetail::kScreen &&
+      static_cast<size_t>(std::ranges::count(screen.text(), '\n')) > Screen::kRows / 2;
+  if (is_crowded) detail = Detail::kSummary;
   // What they would say of a crash is above.
   events.crash = false;
   std::vector<analysis::Finding> findings = analysis::FindFindings(recording, style.filter, events);
@@ -278,7 +281,10 @@ std::string Format(const recording::Recording& recording, const ReportStyle& sty
     std::erase_if(findings, [](const auto& finding) { return finding.rule == "exhausted"; });
   }
   ShowFindings(recording, findings, screen);
-  if (events.timed()) {
+  if (is_crowded && events.cpu && analysis::RecordedEvents(recording.settings).size() > 2) {
+    ShowCpuBriefly(recording, style, screen);
+    ShowHowToSeeMore(recording, events, screen);
+  } else if (events.timed()) {
     ShowWithEvents(recording, style, detail, screen);
   } else if (events.heap()) {
     ShowWithHeap(recording, style, detail, screen);

@@ -76,18 +76,20 @@ std::string ClaimOf(const Recording& recording, const Crash& crash) {
 
 std::vector<Crash::Library> ListLibraries(const Recording& recording, uint32_t stack,
                                           const Json& listed) {
-  std::set<std::string_view> used;
+  std::map<std::string_view, size_t> ranks;  // The innermost has 0.
   for (; stack != recording::kNoStack; stack = recording.stacks[stack].parent) {
-    used.insert(recording.frames[recording.stacks[stack].frame].module);
+    ranks.try_emplace(recording.frames[recording.stacks[stack].frame].module, ranks.size());
   }
   std::vector<Crash::Library> libraries;
   for (const Json& library : listed) {
     const std::string path = Text(library, "path");
     if (path.empty()) continue;
     libraries.push_back({path, Text(library, "build_id"), Text(library, "start"),
-                         Text(library, "end"), used.contains(path)});
+                         Text(library, "end"), ranks.contains(path)});
   }
-  SortDown(libraries, &Crash::Library::in_stack);
+  std::ranges::stable_sort(libraries, {}, [&](const Crash::Library& library) {
+    return library.in_stack ? ranks.at(library.path) : ranks.size();
+  });
   return libraries;
 }
 

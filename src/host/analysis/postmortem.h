@@ -56,7 +56,7 @@ struct Crash {
   std::string ended_by;
   bool core_dumped = false;
   std::vector<std::pair<std::string, std::string>> registers;
-  std::vector<Library> libraries;  // Those in the stack first.
+  std::vector<Library> libraries;  // Those in the stack first, from its leaf on.
   std::vector<Threads> others;     // Those in the program's own code first, and then by size.
   LastSeconds last;
   std::vector<Memory> memory;       // In time order.

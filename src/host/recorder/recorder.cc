@@ -142,7 +142,8 @@ void Recorder::Serve(std::span<const int> wake_fds) {
   deaths_.Tick(base::MonotonicNs());
   if (std::ranges::any_of(sessions_, &Session::sampling)) {
     stopped_ns_.reset();
-  } else if (!stopped_ns_ && std::ranges::any_of(sessions_, &Session::walking)) {
+  } else if (!stopped_ns_ &&
+             (deaths_.pending() != 0 || std::ranges::any_of(sessions_, &Session::walking))) {
     stopped_ns_ = base::UnixNs();
   }
   sessions_.remove_if([](const Session& session) { return session.ended(); });

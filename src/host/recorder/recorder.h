@@ -62,7 +62,8 @@ class Recorder final : private Session::Owner {
   Deaths deaths_;
   std::list<Session> sessions_;
   std::vector<Error> refusals_;
-  // Unix. The recording's time stands still once nothing is sampled, and only walks go on.
+  // Unix. The recording's time stands still once nothing is sampled, and only walks or deaths go
+  // on.
   std::optional<uint64_t> stopped_ns_;
   bool has_refused_ = false;
   bool armed_ = false;

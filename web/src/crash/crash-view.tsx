@@ -39,7 +39,7 @@ const SITE_COLUMNS = [
 
 function Group({ group: { threads, state, system_call, frames } }: { group: ThreadGroup }) {
   const rest = threads.length - NAMED_THREADS;
-  const place = frames.find(({ kind }) => kind === "managed") ?? frames[0];
+  const place = frames.find(({ kind }) => kind === "managed");
   return (
     <details>
       <summary title={threads.map(nameOf).join("\n")}>

@@ -7,8 +7,9 @@ import type { StackRow } from "./payload";
 
 const FIRST_ROWS = 24;
 
-function originOf({ file, line, module }: StackRow): string {
-  return sourceOf({ process: 0, method: "", file, line }) || baseName(module);
+function originOf({ name, file, line, module }: StackRow): string {
+  const library = name.startsWith(`${baseName(module)}+`) ? "" : baseName(module);
+  return sourceOf({ process: 0, method: "", file, line }) || library;
 }
 
 /** The innermost frame first. */
