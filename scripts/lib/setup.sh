@@ -134,6 +134,19 @@ need_all_runtimes() {
   done
 }
 
+# Ubuntu's perf is tied to a kernel's package. binutils has the objdump of `perf annotate`.
+need_perf() {
+  need_packages binutils
+  perf version &>/dev/null && return
+  if apt_offers linux-perf; then
+    need_packages linux-perf
+  elif apt_offers "linux-tools-$(uname -r)"; then
+    need_packages "linux-tools-$(uname -r)"
+  else
+    say "No perf for this kernel: the tests of codemap that need it will be skipped."
+  fi
+}
+
 need_chromium() {
   need_packages fonts-dejavu-core
   has chromium || has chromium-browser || has google-chrome && return

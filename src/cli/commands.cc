@@ -1,3 +1,4 @@
+#include "cli/codemap.h"
 #include "cli/command.h"
 #include "cli/top/command.h"
 
@@ -15,6 +16,7 @@ std::vector<std::unique_ptr<Command>> MakeAllCommands() {
   commands.push_back(MakeWatchCommand());
   commands.push_back(MakeStepCommand());
   commands.push_back(MakeInjectCommand());
+  commands.push_back(MakeCodemapCommand());
   commands.push_back(MakeStartCommand());
   commands.push_back(MakeStatusCommand());
   commands.push_back(MakeStopCommand());

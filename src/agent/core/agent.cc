@@ -22,6 +22,7 @@
 #include "agent/core/death_watch.h"
 #include "agent/core/event_session.h"
 #include "agent/core/heap_session.h"
+#include "agent/core/jitdump_marker.h"
 #include "agent/core/probe_session.h"
 #include "agent/core/ring_output.h"
 #include "agent/core/sample_pump.h"
@@ -142,6 +143,7 @@ void Sample(void* shared_memory, const wire::StartWithEvents& start) {
   if (refusal && lenient) NoteRefusal(output, *refusal);
   if (lenient) refusal.reset();
   if (!refusal && (start.features & wire::kProbing) != 0) refusal = probe.Begin();
+  if (!refusal) refusal = RenewJitdumpMarker(g_session.channel, start.features);
   if (!refusal) refusal = events.Start(start, g_session.signal);
   if (refusal) {
     g_session.channel.Send(*refusal);
@@ -224,6 +226,7 @@ bool StartSession(Runtime& runtime, std::string_view options, Arrival arrival) {
   if (arrival == Arrival::kAttach) WaitForPhase([](uint32_t phase) { return phase == kIdle; });
   wire::Hello hello{.features = wire::kKnowsHeap | wire::kKnowsEvents | wire::kKnowsProbes |
                                 wire::kKnowsDeath};
+  hello.features |= wire::kKnowsCode;
   uint32_t idle = kIdle;
   if (!g_session.phase.compare_exchange_strong(idle, kStarting)) {
     hello.refusal.Set("another hotwick is recording it; wait for that one, or run `hotwick stop`");

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "agent/core/agent_thread.h"
+#include "agent/core/code_mapper.h"
 #include "agent/core/wall_sampler.h"
 #include "agent/probe/session.h"
 #include "base/futex.h"
@@ -15,9 +16,11 @@ namespace {
 
 // By worker.
 constexpr std::array kThreadNames = {"hotwick-parked",  "hotwick-locks", "hotwick-throws",
-                                     "hotwick-runtime", "hotwick-wall",  "hotwick-probe"};
+                                     "hotwick-runtime", "hotwick-wall",  "hotwick-probe",
+                                     "hotwick-code"};
 constexpr size_t kWallSampler = wire::kEventGroups;
 constexpr size_t kProber = kWallSampler + 1;
+constexpr size_t kMapper = kProber + 1;
 
 }  // namespace
 
@@ -39,8 +42,9 @@ std::optional<wire::Refusal> EventSession::Start(const wire::StartWithEvents& st
     worker.index = index;
     worker.group =
         index >= kWallSampler ? wire::EventGroup::kWall : static_cast<wire::EventGroup>(index);
+    const uint64_t feature = index == kProber ? wire::kProbing : wire::kMapCode;
     const bool wanted =
-        index == kProber ? (start.features & wire::kProbing) != 0 : start.groups.has(worker.group);
+        index >= kProber ? (start.features & feature) != 0 : start.groups.has(worker.group);
     if (!wanted) continue;
     worker.thread = StartAgentThread(body, &worker, sample_signal);
     if (!worker.thread) return wire::Refusal::Of("it has no thread to spare");
@@ -65,6 +69,7 @@ void EventSession::Finish() {
 
 std::unique_ptr<EventWatcher> EventSession::NewWatcher(const Worker& worker) {
   if (worker.index == kProber) return runtime_.NewProber(context_);
+  if (worker.index == kMapper) return runtime_.NewEventWatcher(kCodeGroup, context_);
   return worker.index == kWallSampler ? NewWallSampler(context_)
                                       : runtime_.NewEventWatcher(worker.group, context_);
 }

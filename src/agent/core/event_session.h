@@ -47,8 +47,8 @@ class EventSession {
   Runtime& runtime_;
   WatchContext context_;
   const std::atomic<bool>& runtime_gone_;
-  // By group, and then the wall sampler and the prober.
-  std::array<Worker, wire::kEventGroups + 2> workers_;
+  // By group, and then the wall sampler, the prober and the mapper of code.
+  std::array<Worker, wire::kEventGroups + 3> workers_;
   std::atomic<uint32_t> ending_ = 0;
 };
 

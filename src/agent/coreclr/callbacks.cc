@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "agent/coreclr/callback_object.h"
+#include "agent/coreclr/heap_mapper.h"
 #include "agent/coreclr/notifications.h"
 #include "agent/coreclr/probes/main_slot.h"
 #include "agent/coreclr/profiler.h"
@@ -19,6 +20,7 @@ enum Slot : uint8_t {
   kInitialize = 3,
   kShutdown = 4,
   kAssemblyUnloadStarted = 11,
+  kModuleLoadFinished = 14,
   kModuleUnloadStarted = 15,
   kJitCompilationStarted = 23,
   kThreadDestroyed = 30,
@@ -70,20 +72,29 @@ Hresult Shutdown(ComObject* /*self*/) {
 
 Hresult AssemblyUnloadStarted(ComObject* /*self*/, uintptr_t assembly) {
   TellTimeline(&TimelineListener::OnAssemblyUnloading, assembly);
+  g_code_listener.Call([&](auto& listener) { listener.BeforeAssemblyUnload(assembly); });
   g_profiler.BeforeModuleUnload();
+  return kOk;
+}
+
+Hresult ModuleLoadFinished(ComObject* /*self*/, ModuleId module, Hresult status) {
+  if (status >= 0) g_code_listener.Call([&](auto& listener) { listener.OnModuleLoaded(module); });
   return kOk;
 }
 
 Hresult ModuleUnloadStarted(ComObject* /*self*/, ModuleId module) {
   ++g_notifications.module_changes;
   TellTimeline(&TimelineListener::OnModuleUnloading, module);
+  g_code_listener.Call([&](auto& listener) { listener.BeforeModuleUnload(module); });
   g_profiler.BeforeModuleUnload();
   return kOk;
 }
 
 Hresult DynamicMethodUnloaded(ComObject* /*self*/, FunctionId function) {
   TellTimeline(&TimelineListener::OnDynamicMethodUnloading, function);
+  g_code_listener.Call([](auto& listener) { listener.BeforeDynamicMethodUnload(); });
   g_profiler.BeforeDynamicMethodUnload(function);
+  g_code_listener.Call([&](auto& listener) { listener.OnDynamicMethodUnload(function); });
   return kOk;
 }
 
@@ -183,6 +194,7 @@ void FillTables() {
   methods[kInitialize] = Erased(Initialize);
   methods[kShutdown] = Erased(Shutdown);
   methods[kAssemblyUnloadStarted] = Erased(AssemblyUnloadStarted);
+  methods[kModuleLoadFinished] = Erased(ModuleLoadFinished);
   methods[kModuleUnloadStarted] = Erased(ModuleUnloadStarted);
   methods[kJitCompilationStarted] = Erased(JitCompilationStarted);
   methods[kObjectAllocated] = Erased(ObjectAllocated);

@@ -51,6 +51,15 @@ std::optional<CompiledCode> ReadCodeHeader(const unwind::Memory& memory, uintptr
            header->debug_info}};
 }
 
+// A method's descriptor lies in a chunk that begins with its class, and its third byte is its
+// distance from the chunk's header.
+ClassId ClassOfMethod(const unwind::Memory& memory, FunctionId function) {
+  constexpr size_t kChunkHeaderBytes = 24;
+  const auto words = memory.Load<uint8_t>(function + 2);
+  if (!words) return 0;
+  return memory.Load(function - kChunkHeaderBytes - *words * sizeof(uintptr_t)).value_or(0);
+}
+
 std::optional<unwind::PeImage> FindImageAround(const unwind::Memory& memory,
                                                uintptr_t instruction) {
   constexpr uintptr_t kLargestImage = uintptr_t{256} << 20;

@@ -21,6 +21,9 @@ struct CompiledCode {
 std::optional<CompiledCode> ReadCodeHeader(const unwind::Memory& memory, uintptr_t start,
                                            FunctionId function);
 
+// 0 if it cannot be read.
+ClassId ClassOfMethod(const unwind::Memory& memory, FunctionId function);
+
 // The ReadyToRun image around `instruction`, whether it is a file of its own, a composite image or
 // a part of a single-file program. It may take 70,000 reads, so no Pass must be held.
 std::optional<unwind::PeImage> FindImageAround(const unwind::Memory& memory, uintptr_t instruction);

@@ -125,9 +125,10 @@ std::optional<DebugInfoReader::Statement> DebugInfoReader::FindStatement(
     if (IsReal(il_offset)) last_real = il_offset;
     if (start <= offset) {
       found = {start, il_offset == kEpilog ? last_real : il_offset, IsReal(il_offset)};
-    } else if (found.il_offset == kProlog && IsReal(il_offset)) {
-      found.il_offset = il_offset;
+      return;
     }
+    found.end = std::min(found.end, start);
+    if (found.il_offset == kProlog && IsReal(il_offset)) found.il_offset = il_offset;
   };
   const bool sound = runtime_major_ < 10 ? VisitNibbleBounds(Nibbles(table), visit)
                                          : VisitPackedBounds(Nibbles(table), table, visit);
@@ -140,7 +141,9 @@ std::optional<DebugInfoReader::Statement> DebugInfoReader::FindStatement(
 Origin DebugInfoReader::InPrecompiled(const unwind::Memory& memory, uintptr_t address,
                                       uint32_t offset) {
   Origin origin;
-  origin.il_offset = FindStatement(memory, address, offset).value_or(Statement{}).il_offset;
+  const Statement statement = FindStatement(memory, address, offset).value_or(Statement{});
+  origin.il_offset = statement.il_offset;
+  origin.next_offset = statement.end;
   return origin;
 }
 
@@ -167,6 +170,7 @@ Origin DebugInfoReader::InCompiled(const unwind::Memory& memory, uintptr_t addre
   const auto statement = FindStatement(memory, address + tree_bytes, offset);
   if (!statement) return origin;
   origin.il_offset = statement->il_offset;
+  origin.next_offset = statement->end;
   origin.mapped_back = statement->mapped_back;
   origin.inlining_withheld = tree_bytes == 0;
   if (statement->in_body) {

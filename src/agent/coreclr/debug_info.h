@@ -36,7 +36,8 @@ struct Origin {
 
   uint32_t il_offset = kNoIlOffset;  // In the compiled method itself.
   bool mapped_back = false;  // The runtime has led it back from rewritten IL to the method's own.
-  bool inlining_withheld = false;  // The JIT was not told to record it.
+  bool inlining_withheld = false;     // The JIT was not told to record it.
+  uint32_t next_offset = UINT32_MAX;  // In the code: where the next statement begins.
   size_t inlined_count = 0;
   std::array<IlPosition, kMaxInlined> inlined;  // The innermost first.
 };
@@ -77,6 +78,7 @@ class DebugInfoReader {
     uint32_t il_offset = kNoIlOffset;
     bool in_body = false;  // Not in a prolog or an epilog.
     bool mapped_back = false;
+    uint32_t end = UINT32_MAX;
   };
   // An inlined call. The first node is the compiled method.
   struct Node {

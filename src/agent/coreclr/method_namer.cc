@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 
+#include "agent/coreclr/code_layout.h"
 #include "agent/coreclr/module_metadata.h"
 
 namespace hotwick::agent::coreclr {
@@ -21,15 +22,6 @@ struct Instance {
   uint32_t count = 0;
   std::array<ClassId, kMaxArguments> arguments{};
 };
-
-// Before .NET 10 the runtime withholds the class of shared code. A method's descriptor lies in a
-// chunk that begins with its class, and its third byte is its distance from the chunk's header.
-ClassId ClassOfSharedMethod(const unwind::Memory& memory, FunctionId function) {
-  constexpr size_t kChunkHeaderBytes = 24;
-  const auto words = memory.Load<uint8_t>(function + 2);
-  if (!words) return 0;
-  return memory.Load(function - kChunkHeaderBytes - *words * sizeof(uintptr_t)).value_or(0);
-}
 
 void NameDynamicMethod(ComObject* info, FunctionId function, MethodName& name) {
   constexpr uint32_t kMaxLetters = 1024;
@@ -255,8 +247,9 @@ void MethodNamer::Describe(ComObject* info, FunctionId function, MethodName& nam
     name.can_unload = true;
     return;
   }
+  // Before .NET 10 the runtime withholds the class of shared code.
   if (owner == 0 && (runtime_major_ == 8 || runtime_major_ == 9)) {
-    owner = ClassOfSharedMethod(memory_, function);
+    owner = ClassOfMethod(memory_, function);
   }
   Writer(*this, info, name).WriteMethod(method, owner);
   Locate(info, method.module, method.token, name);

@@ -2,11 +2,13 @@
 
 #include <csignal>
 
+#include "agent/core/code_mapper.h"
 #include "agent/coreclr/abort_guard.h"
 #include "agent/coreclr/async_watcher.h"
 #include "agent/coreclr/contention_watcher.h"
 #include "agent/coreclr/exception_watcher.h"
 #include "agent/coreclr/gc_detail.h"
+#include "agent/coreclr/heap_mapper.h"
 #include "agent/coreclr/heap_watcher.h"
 #include "agent/coreclr/last_words.h"
 #include "agent/coreclr/oracle.h"
@@ -146,6 +148,7 @@ std::unique_ptr<HeapWatcher> Profiler::NewHeapWatcher(const HeapSettings& settin
 
 std::unique_ptr<EventWatcher> Profiler::NewEventWatcher(wire::EventGroup group,
                                                         const WatchContext& context) {
+  if (group == kCodeGroup) return NewHeapMapper(major_, pipe_, gate_, context);
   switch (group) {
     case wire::EventGroup::kWall:
       return NewAsyncWatcher(major_, pipe_, context);

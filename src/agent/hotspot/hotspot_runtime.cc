@@ -3,7 +3,9 @@
 #include <cstdlib>
 #include <utility>
 
+#include "agent/core/code_mapper.h"
 #include "agent/hotspot/agent_threads.h"
+#include "agent/hotspot/blob_mapper.h"
 #include "agent/hotspot/blocked_capture.h"
 #include "agent/hotspot/call_trace_walker.h"
 #include "agent/hotspot/chunk_layout.h"
@@ -89,6 +91,7 @@ bool HotSpotRuntime::Start(std::string_view options, agent::Arrival arrival) {
   } else {
     heap_watchers_.OnLaunch();
   }
+  if (!agent::InSession()) stubs_known_.store(false);
   if (!agent::StartSession(*this, options, arrival)) return false;
   {
     const base::Mutex::Lock lock(events_mutex_);
@@ -108,6 +111,7 @@ void HotSpotRuntime::OnLive(JNIEnv* jni) {
   UseClassCounters(jvm_.tables);
   LearnSystemLoader(jni);
   jvm_.jvmti->GenerateEvents(JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+  stubs_known_.store(true);
   LearnChunkLayout(jvm_, jni);
   if (walking_ != Walking::kTables) {
     MakeAllMethodIds(jvm_.jvmti, jni);
@@ -202,6 +206,7 @@ std::unique_ptr<agent::ManagedWalker> HotSpotRuntime::NewWalker(
 
 std::unique_ptr<agent::EventWatcher> HotSpotRuntime::NewEventWatcher(
     wire::EventGroup group, const agent::WatchContext& context) {
+  if (group == agent::kCodeGroup) return NewBlobMapper(jvm_, stubs_known_, context);
   switch (group) {
     case wire::EventGroup::kWall:
       return NewParkedWatcher(jvm_, live_, context);

@@ -64,6 +64,7 @@ class HotSpotRuntime final : public agent::Runtime, public base::PageAllocated {
   bool debug_non_safepoints_is_ours_ = false;
   OldCode old_code_;
   std::atomic<bool> live_ = false;
+  std::atomic<bool> stubs_known_ = false;  // In this session.
   base::Mutex events_mutex_;
 };
 

@@ -39,6 +39,13 @@ std::optional<Stub> FindStubNamed(std::string_view name) {
   return found;
 }
 
+void CopyStubs(base::Array<Stub>& stubs) {
+  stubs.Clear();
+  const base::Mutex::Lock lock(g_mutex);
+  if (g_stubs == nullptr) return;
+  g_stubs->by_range.ForEach([&](uint64_t /*key*/, const Stub& stub) { (void)stubs.Push(stub); });
+}
+
 std::optional<Stub> FindStub(uintptr_t address) {
   const base::Mutex::Lock lock(g_mutex);
   std::optional<Stub> best;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "base/array.h"
 #include "base/text.h"
 
 namespace hotwick::hotspot {
@@ -15,10 +16,11 @@ struct Stub {
   base::Text<63> name;
 };
 
-// Both are for any thread.
+// All are for any thread.
 void AddStub(std::string_view name, uintptr_t start, uintptr_t end);
 // The smallest stub around `address`.
 std::optional<Stub> FindStub(uintptr_t address);
 std::optional<Stub> FindStubNamed(std::string_view name);
+void CopyStubs(base::Array<Stub>& stubs);
 
 }  // namespace hotwick::hotspot

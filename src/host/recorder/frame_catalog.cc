@@ -112,7 +112,8 @@ void FrameCatalog::DefineFrame(const Record& record) {
   if (!IsNext(record.id, frames_, wire::kMaxFrames)) return;
   const Frame frame = FrameOf(record);
   text_bytes_ += frame.name.size() + frame.source_file.size() + frame.module.size();
-  frames_.push_back(IndexOf(frame));
+  if (taker_) taker_(frame);
+  frames_.push_back(taker_ ? UnknownFrame() : IndexOf(frame));
 }
 
 uint32_t FrameCatalog::IndexOf(const Frame& frame) {

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -24,6 +25,9 @@ class FrameCatalog {
  public:
   FrameCatalog(pid_t pid, recording::Writer& writer, symbols::Symbolizer& symbolizer)
       : pid_(pid), writer_(writer), symbolizer_(symbolizer) {}
+
+  // From now on the frames go to `taker` in the order of their ids, and not to the recording.
+  void DivertTo(std::function<void(const recording::Frame&)> taker) { taker_ = std::move(taker); }
 
   // Ignores a record that is no definition.
   void Define(const wire::RecordView& record);
@@ -72,6 +76,7 @@ class FrameCatalog {
   pid_t pid_;
   recording::Writer& writer_;
   symbols::Symbolizer& symbolizer_;
+  std::function<void(const recording::Frame&)> taker_;
   // Each by its id less one.
   std::vector<Module> modules_;
   std::vector<Assembly> assemblies_;

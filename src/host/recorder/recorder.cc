@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "host/os/process.h"
 #include "host/os/unix_socket.h"
+#include "host/recorder/codemap/code_sink.h"
 #include "host/recorder/follower.h"
 #include "host/recording/probe_events.h"
 
@@ -78,6 +79,7 @@ void Recorder::StartClock(uint64_t delay_ns) {
 bool Recorder::is_due_to_end() const {
   return base::MonotonicNs() >= end_ns_ ||
          (settings_.probe && settings_.probe->listener.wants_end()) ||
+         (settings_.code != nullptr && settings_.code->wants_end()) ||
          (settings_.follower != nullptr && os::WaitReadable(settings_.follower->end_fd(), {}));
 }
 

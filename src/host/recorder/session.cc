@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "host/os/process.h"
 #include "host/os/unix_socket.h"
+#include "host/recorder/codemap/code_sink.h"
 #include "host/recorder/pdb_answers.h"
 #include "wire/messages.h"
 
@@ -36,6 +37,7 @@ wire::StartWithEvents StartMessage(const Settings& settings, bool attached) {
                       (settings.heap.live ? wire::kFollowObjects : 0) |
                       (settings.heap.gc_detail ? wire::kGcDetail : 0) |
                       (settings.heap.walk ? wire::kWillWalkHeap : 0) |
+                      (settings.code != nullptr ? settings.code->features() : 0) |
                       (settings.lenient ? wire::kLenient : 0) |
                       (settings.probe ? wire::kProbing : 0),
           .interval_bytes = settings.heap.interval_bytes,
@@ -122,6 +124,7 @@ Status Session::OnHello(std::string_view packet) {
   if (!ring) return ring.error();
   ring_ = std::move(*ring);
   phase_ = Phase::kAwaitingRunning;
+  if (CodeSink* code = owner_.settings().code) return code->Begin(socket_.get());
   const auto& probe = owner_.settings().probe;
   return probe ? os::Send(socket_.get(), wire::BytesOf(probe->request.plan)) : Status{};
 }
@@ -144,6 +147,11 @@ Status Session::CheckAbilities(uint64_t features) const {
   if (settings.probe && (features & wire::kKnowsProbes) == 0) {
     return Fail(
         "an older hotwick has left its agent in it, which has no probes; they work once the "
+        "process is restarted");
+  }
+  if (settings.code != nullptr && (features & wire::kKnowsCode) == 0) {
+    return Fail(
+        "an older hotwick has left its agent in it, which cannot list code; that works once the "
         "process is restarted");
   }
   if (settings.probe && settings.probe->request.plan.debug != 0 && !hotspot) {
@@ -206,6 +214,10 @@ void Session::BeginSampling(uint64_t now_ns) {
     wall_.emplace(writer, *catalog_, profile_->thread_catalog(), trigger_setup_.interval_ns);
   if (const auto& probe = owner_.settings().probe)
     probe_.emplace(*probe, process_.pid, writer, *catalog_, profile_->thread_catalog());
+  if (CodeSink* code = owner_.settings().code) {
+    code->OnRunning();
+    catalog_->DivertTo([code](const recording::Frame& frame) { code->Define(frame); });
+  }
   profile_->SetOutputs(owner_.settings().cpu, wall_ ? &*wall_ : nullptr);
   phase_ = Phase::kSampling;
   tick_period_ns_ = kShortestTickNs;
@@ -261,6 +273,7 @@ void Session::DrainRing() {
 
 void Session::OnRecord(const wire::RecordView& record) {
   if (crash_->Add(record)) return;
+  if (CodeSink* code = owner_.settings().code; code != nullptr && code->Add(record)) return;
   if (const auto sample = record.As<wire::SampleRecord>()) {
     Stack stack = catalog_->StackOf(record.TailOf(*sample), sample->truncated != 0);
     const bool reaches_root = catalog_->ReachesRoot(stack);
@@ -309,8 +322,11 @@ void Session::PublishProcess() {
 }
 
 void Session::Refuse(const Error& why) {
-  refusal_ = Fail("cannot {} process {}: {}", owner_.settings().probe ? "probe" : "record",
-                  process_.pid, why.message);
+  const Settings& settings = owner_.settings();
+  const char* verb = settings.probe             ? "probe"
+                     : settings.code != nullptr ? "map the code of"
+                                                : "record";
+  refusal_ = Fail("cannot {} process {}: {}", verb, process_.pid, why.message);
   phase_ = Phase::kEnded;
 }
 

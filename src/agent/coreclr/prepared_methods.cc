@@ -1,0 +1,73 @@
+#include "agent/coreclr/prepared_methods.h"
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+namespace hotwick::agent::coreclr {
+namespace {
+
+constexpr size_t kWord = sizeof(uintptr_t);
+constexpr size_t kModuleBytes = 2048;
+constexpr size_t kImageObjectBytes = 1024;
+
+// The table begins with one more of these, whose first word is their number.
+struct Bucket {
+  static constexpr size_t kSlots = 4;
+  static constexpr uintptr_t kLargestNonKey = 1;  // 0 is a free slot, and 1 a deleted one.
+
+  std::array<uintptr_t, kSlots> keys;
+  std::array<uintptr_t, kSlots> values;  // Halved, with a flag in the top bit.
+};
+
+}  // namespace
+
+uintptr_t FindImageObject(const unwind::Memory& memory, ModuleId module,
+                          const unwind::FunctionTable& functions) {
+  for (uintptr_t field = module; field < module + kModuleBytes; field += kWord) {
+    const uintptr_t object = memory.Load(field).value_or(0);
+    if (object == 0 || object % kWord != 0 || memory.Load(object) != module) continue;
+    for (uintptr_t at = object; at < object + kImageObjectBytes; at += kWord) {
+      if (memory.Load(at) == functions.entries) return object;
+    }
+  }
+  return 0;
+}
+
+uintptr_t FindPreparedTable(const unwind::Memory& memory, uintptr_t object,
+                            const unwind::PeImage& image) {
+  base::Array<PreparedMethod> methods(image.functions.count);
+  for (uintptr_t field = object; field < object + kImageObjectBytes; field += kWord) {
+    if (ListPrepared(memory, field, image, methods) && !methods.empty()) return field;
+  }
+  return 0;
+}
+
+bool ListPrepared(const unwind::Memory& memory, uintptr_t field, const unwind::PeImage& image,
+                  base::Array<PreparedMethod>& methods) {
+  constexpr size_t kMostBuckets = size_t{1} << 20;
+  methods.Clear();
+  const uintptr_t table = memory.Load(field).value_or(0);
+  const size_t count = table == 0 ? 0 : memory.Load(table).value_or(0);
+  if (count == 0 || count > kMostBuckets) return false;
+  std::array<Bucket, 256> buckets;
+  for (size_t done = 0; done < count; done += buckets.size()) {
+    const auto some = std::span(buckets).first(std::min(buckets.size(), count - done));
+    if (!memory.Read(table + (done + 1) * sizeof(Bucket), some.data(), some.size_bytes()))
+      return false;
+    for (const Bucket& bucket : some) {
+      for (size_t slot = 0; slot < Bucket::kSlots; ++slot) {
+        const uintptr_t key = bucket.keys[slot];
+        if (key <= Bucket::kLargestNonKey) continue;
+        if (key - image.functions.base >= image.size ||
+            !methods.Push({key, bucket.values[slot] << 1})) {
+          return false;
+        }
+      }
+    }
+  }
+  // A table that grows is replaced, and then freed.
+  return memory.Load(field) == table;
+}
+
+}  // namespace hotwick::agent::coreclr
