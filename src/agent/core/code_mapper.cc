@@ -23,9 +23,21 @@ constexpr uint64_t kFreshNs = 5 * kNsPerMs;
 // A mapper that is stuck must not slow every one of a thousand unloads.
 constexpr uint64_t kImpatienceFactor = 10;
 
+constexpr uint64_t kHintPeriodPerCost = 20;
+
 constexpr size_t kChunkBytes = 32 << 10;
 
+constinit std::atomic<uint32_t> g_requested = 0;
+constinit std::atomic<uint64_t> g_next_hint_ns = UINT64_MAX;  // Monotonic.
+
 }  // namespace
+
+void LookAtCodeSoon() {
+  if (base::MonotonicNs() < g_next_hint_ns.load(std::memory_order_relaxed)) return;
+  g_next_hint_ns = UINT64_MAX;
+  ++g_requested;
+  base::FutexWakeAll(g_requested);
+}
 
 CodeMapper::CodeMapper(const WatchContext& context)
     : output_(context.output), with_lines_((SessionFeatures() & wire::kMapLines) != 0) {}
@@ -34,8 +46,8 @@ CodeMapper::CodeMapper(const WatchContext& context)
 uint64_t CodeMapper::Poll() {
   const uint32_t served = served_.load();
   const uint64_t wait_ns = next_look_ns_ - std::min(next_look_ns_, base::MonotonicNs());
-  if (wait_ns != 0) base::FutexWait(requested_, served, std::min(wait_ns, kShortestPeriodNs));
-  if (requested_.load() != served || base::MonotonicNs() >= next_look_ns_) LookOnce();
+  if (wait_ns != 0) base::FutexWait(g_requested, served, std::min(wait_ns, kShortestPeriodNs));
+  if (g_requested.load() != served || base::MonotonicNs() >= next_look_ns_) LookOnce();
   return 0;
 }
 
@@ -48,13 +60,13 @@ void CodeMapper::Finish() {
     nanosleep(&pause, nullptr);
     LookOnce();
   }
-  fresh_until_ns_ = UINT64_MAX;
-  served_ = requested_.load();
+  fresh_until_ns_ = g_next_hint_ns = UINT64_MAX;
+  served_ = g_requested.load();
   base::FutexWakeAll(served_);
 }
 
 void CodeMapper::LookOnce() {
-  const uint32_t requested = requested_.load();
+  const uint32_t requested = g_requested.load();
   const uint64_t start_ns = base::UnixNs();
   const uint64_t cpu_ns = base::ClockNs(CLOCK_THREAD_CPUTIME_ID);
   ++looks_;
@@ -77,6 +89,7 @@ void CodeMapper::LookOnce() {
                     ? kSettlingNs
                     : std::clamp(kPeriodPerCost * cost_ns, kShortestPeriodNs, kLongestPeriodNs));
   fresh_until_ns_ = now_ns + std::max(kFreshNs, 2 * cost_ns);
+  g_next_hint_ns = now_ns + kHintPeriodPerCost * cost_ns;
   served_ = requested;
   base::FutexWakeAll(served_);
 }
@@ -86,8 +99,8 @@ void CodeMapper::AwaitLook(uint64_t timeout_ns) {
   if (now_ns < fresh_until_ns_.load()) return;
   const uint64_t deadline_ns = now_ns + timeout_ns;
   ++waiters_;
-  const uint32_t ticket = ++requested_;
-  base::FutexWakeAll(requested_);
+  const uint32_t ticket = ++g_requested;
+  base::FutexWakeAll(g_requested);
   for (uint32_t served = 0; static_cast<int32_t>((served = served_.load()) - ticket) < 0;) {
     now_ns = base::MonotonicNs();
     if (now_ns >= deadline_ns) {

@@ -19,6 +19,10 @@ namespace hotwick::agent {
 // What Runtime::NewEventWatcher is asked for under wire::kMapCode.
 inline constexpr auto kCodeGroup = static_cast<wire::EventGroup>(17);
 
+// Brings a mapper's next look forward, because code may be about to go. It neither blocks nor
+// locks.
+void LookAtCodeSoon();
+
 class CodeMapper : public EventWatcher {
  public:
   uint64_t Poll() final;
@@ -50,6 +54,7 @@ class CodeMapper : public EventWatcher {
   Piece* See(uint64_t key, const Piece& piece);
   Piece* Find(uint64_t key) { return pieces_.Find(key); }
   void Keep(Piece& piece) const { piece.last_look = looks_; }
+  bool IsFirstLook() const { return looks_ == 1; }
   // Whether this look is the first to see it.
   bool IsNew(const Piece& piece) const { return piece.first_look == looks_; }
   // Other code may have taken its place. It is sent again if its name turns out to differ.
@@ -90,7 +95,6 @@ class CodeMapper : public EventWatcher {
   uint64_t next_look_ns_ = 0;
   std::atomic<uint64_t> fresh_until_ns_ = 0;
   std::atomic<uint32_t> waiters_ = 0;
-  std::atomic<uint32_t> requested_ = 0;
   std::atomic<uint32_t> served_ = 0;
 };
 

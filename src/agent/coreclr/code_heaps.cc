@@ -105,8 +105,8 @@ std::optional<HeapMethod> HeapMethodAt(const unwind::Memory& memory, AddressRang
 std::optional<AddressRange> StubsIn(const unwind::Memory& memory, AddressRange gap) {
   constexpr uintptr_t kLargestKind = 0x3f;
   const auto word_at = [&](uintptr_t address) { return memory.Load(address).value_or(0); };
-  uintptr_t start = (gap.start + kCodeAlignment - 1) / kCodeAlignment * kCodeAlignment;
-  for (; start < gap.end; start += kCodeAlignment) {
+  uintptr_t start = (gap.start + kWord - 1) / kWord * kWord;
+  for (; start < gap.end; start += kWord) {
     const bool whole_page = start % kPageSize == 0 && start + kPageSize <= gap.end;
     if (whole_page || (start - kWord >= gap.start && word_at(start - kWord) - 1 < kLargestKind))
       break;

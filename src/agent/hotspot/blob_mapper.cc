@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/core/code_mapper.h"
+#include "agent/hotspot/class_lifetimes.h"
 #include "agent/hotspot/code_cache.h"
 #include "agent/hotspot/debug_info.h"
 #include "agent/hotspot/method_names.h"
@@ -21,11 +22,13 @@ bool IsScratch(std::string_view name) {
 
 class BlobMapper final : public agent::CodeMapper {
  public:
-  BlobMapper(const Layout& layout, uintptr_t code_end_field, const std::atomic<bool>& stubs_known,
-             const agent::WatchContext& context)
+  BlobMapper(const VmTables& tables, const Layout& layout, uintptr_t code_end_field,
+             const std::atomic<bool>& stubs_known, const agent::WatchContext& context)
       : CodeMapper(context),
         layout_(layout),
         code_end_field_(code_end_field),
+        state_field_(tables.Offset("nmethod", "_state")),
+        compilations_(FindCounter(tables, "sun.ci.totalCompiles")),
         stubs_known_(stubs_known),
         code_(layout, memory_),
         nearby_(memory_),
@@ -36,7 +39,13 @@ class BlobMapper final : public agent::CodeMapper {
  private:
   bool Look() override {
     if (!stubs_known_.load()) return false;
+    const uint64_t compilations = Compilations();
     code_.ForEachBlob([&](uintptr_t blob) { SeeBlob(blob); });
+    if (IsFirstLook()) compilations_known_ = Compilations();
+    if (compilations > compilations_known_) {
+      CountMissed(static_cast<uint32_t>(compilations - compilations_known_));
+      compilations_known_ = compilations;
+    }
     CopyStubs(stubs_);
     // The widest first, since each replaces what is under it.
     std::ranges::sort(stubs_, std::greater{},
@@ -45,8 +54,16 @@ class BlobMapper final : public agent::CodeMapper {
     return true;
   }
 
-  // A blob counts as live before it is filled, so it is sent only once it has stayed the same for
-  // two looks.
+  uint64_t Compilations() const { return compilations_ != nullptr ? *compilations_ : 0; }
+
+  // Dead code waits for the sweeper without its method. From JDK 11 on, new code has a negative
+  // state until it is whole.
+  bool CanRun(uintptr_t nmethod) const {
+    return code_.Get(nmethod + layout_.nmethod.method) != 0 &&
+           !(state_field_ && code_.Get<int8_t>(nmethod + *state_field_) < 0);
+  }
+
+  // A stub's blob counts as live before it is filled, so it is sent only at the second look.
   void SeeBlob(uintptr_t blob) {
     const uintptr_t name = code_.Get(blob + layout_.blob.name);
     const bool is_method = IsNameOfMethods(name);
@@ -56,13 +73,15 @@ class BlobMapper final : public agent::CodeMapper {
         end > blob + code_.Get<uint32_t>(blob + layout_.blob.size)) {
       return;
     }
-    // Dead code waits for the sweeper without its method.
-    if (is_method && code_.Get(blob + layout_.nmethod.method) == 0) return;
+    if (is_method && !CanRun(blob)) return;
     Piece* piece = See(blob, {.start = start,
                               .size = static_cast<uint32_t>(end - start),
                               .kind = is_method ? wire::CodeKind::kCompiled : wire::CodeKind::kStub,
                               .stamp = is_method ? CompileIdOf(blob) : name});
-    if (piece == nullptr || piece->sent || IsNew(*piece)) return;
+    if (piece == nullptr || piece->sent || (!is_method && IsNew(*piece))) return;
+    // A native method's wrapper, of tier 0, is no compilation.
+    if (IsNew(*piece) && code_.Get<uint8_t>(blob + layout_.nmethod.tier) != 0)
+      ++compilations_known_;
     const base::Mutex::Lock lock(output_.mutex());
     if (is_method) return SendMethod(blob, *piece);
     const BlobName text = TextAt(name);
@@ -153,6 +172,9 @@ class BlobMapper final : public agent::CodeMapper {
 
   const Layout& layout_;
   const uintptr_t code_end_field_;
+  const std::optional<uintptr_t> state_field_;
+  const volatile uint64_t* const compilations_;  // Each is counted once it is installed.
+  uint64_t compilations_known_ = 0;
   const std::atomic<bool>& stubs_known_;
   CodeCache code_;
   agent::CachedMemory nearby_;
@@ -177,7 +199,8 @@ std::unique_ptr<agent::EventWatcher> NewBlobMapper(const Jvm& jvm,
                                                    const agent::WatchContext& context) {
   const auto code_end_field = jvm.tables.Offset("CodeBlob", "_data_offset");
   if (!jvm.layout || !code_end_field) return std::make_unique<UnknownJvm>();
-  return std::make_unique<BlobMapper>(*jvm.layout, *code_end_field, stubs_known, context);
+  return std::make_unique<BlobMapper>(jvm.tables, *jvm.layout, *code_end_field, stubs_known,
+                                      context);
 }
 
 }  // namespace hotwick::hotspot

@@ -1,6 +1,7 @@
 #include "agent/hotspot/class_lifetimes.h"
 
 #include "agent/core/agent.h"
+#include "agent/core/code_mapper.h"
 #include "agent/hotspot/jvm.h"
 #include "agent/hotspot/signal/capture.h"
 #include "base/clock.h"
@@ -51,6 +52,7 @@ void LearnSystemLoader(JNIEnv* jni) {
 
 void BeforeCollection() {
   g_capture.collecting.store(true);
+  agent::LookAtCodeSoon();
   constexpr int kWaitsAfterLoss = 32;
   constexpr uint64_t kPatienceNs = 2 * base::kNsPerMs;
   static constinit std::atomic<int> waits_left = 0;
