@@ -8,6 +8,7 @@
 #include "cli/native_lines.h"
 #include "cli/progress.h"
 #include "cli/units.h"
+#include "host/analysis/exhaustion.h"
 #include "host/analysis/labels.h"
 #include "host/import/import.h"
 #include "host/recording/imported.h"
@@ -122,6 +123,7 @@ Result<recording::Recording> Selection::Load(bool follow_holders) const {
   if ((from_ || to_) && !recording::HasTimes(*recording)) {
     return Fail("{} has sums, and no times: leave out --from and --to", path_);
   }
+  analysis::AddSitesAtExhaustion(*recording);
   const bool had_samples = HasSamples(*recording, Events());
   analysis::Filter filter = MakeFilter();
   filter.follow_holders = follow_holders && globs_ != analysis::Filter{};

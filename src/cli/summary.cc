@@ -2,6 +2,7 @@
 
 #include "cli/report_json.h"
 #include "cli/report_text.h"
+#include "host/analysis/exhaustion.h"
 #include "host/export/html.h"
 #include "host/export/html_sources.h"
 #include "host/recording/reader.h"
@@ -10,8 +11,9 @@ namespace hotwick::cli {
 
 Result<std::string> SummarizeRecording(const std::string& path, bool json) {
   constexpr size_t kJsonRows = 10;
-  const Result<recording::Recording> recording = recording::ReadRecording(path);
+  Result<recording::Recording> recording = recording::ReadRecording(path);
   if (!recording) return recording.error();
+  analysis::AddSitesAtExhaustion(*recording);
   return json ? FormatReportJson(*recording, {}, kJsonRows) : FormatSummary(*recording);
 }
 
@@ -19,8 +21,9 @@ Status ExportPage(const std::string& recording_path, const std::string& html_pat
                   const std::vector<std::string>& source_folders) {
   const auto sources = exports::SourceFolders::List(source_folders);
   if (!sources) return sources.error();
-  const Result<recording::Recording> recording = recording::ReadRecording(recording_path);
+  Result<recording::Recording> recording = recording::ReadRecording(recording_path);
   if (!recording) return recording.error();
+  analysis::AddSitesAtExhaustion(*recording);
   Result<exports::Output> output = exports::Output::Open(html_path);
   if (!output) return output.error();
   exports::WriteHtml(*recording, {.sources = source_folders.empty() ? nullptr : &*sources},

@@ -18,7 +18,30 @@ constexpr uint64_t kSweepPeriodNs = 250 * base::kNsPerMs;
 // So many arrivals are swept at once, which keeps the memory for them small.
 constexpr size_t kManyArrivals = 8192;
 
+// The program's threads use these, and may outlast a session.
+constinit std::atomic<bool> g_following = false;
+constinit std::atomic<uint32_t> g_bell = 0;
+constinit std::atomic<uint32_t> g_sweeps_asked = 0;
+constinit std::atomic<uint32_t> g_sweeps_done = 0;
+
+void RingBell() {
+  g_bell.store(1);
+  base::FutexWakeAll(g_bell);
+}
+
 }  // namespace
+
+void SweepNow(uint64_t timeout_ns) {
+  const uint64_t deadline_ns = base::MonotonicNs() + timeout_ns;
+  if (!g_following.load() || !g_handler.lanes.AwaitDrain(timeout_ns)) return;
+  const uint32_t asked = ++g_sweeps_asked;
+  RingBell();
+  for (uint64_t now_ns = 0; (now_ns = base::MonotonicNs()) < deadline_ns;) {
+    const uint32_t done = g_sweeps_done.load();
+    if (done >= asked) return;
+    base::FutexWait(g_sweeps_done, done, deadline_ns - now_ns);
+  }
+}
 
 HeapSession::~HeapSession() {
   Finish();
@@ -114,13 +137,19 @@ void HeapSession::Run() {
 
 void HeapSession::Watch(HeapWatcher& watcher) {
   LiveObjects objects(watcher);
+  g_following.store(settings_.follow);
   for (bool last = false; !last;) {
-    base::FutexWait(bell_, 0, kSweepPeriodNs);
-    bell_.store(0);
+    base::FutexWait(g_bell, 0, kSweepPeriodNs);
+    g_bell.store(0);
     last = stage_.load() == kEnding;
     if (!last && walk_wanted_.exchange(false)) Walk(watcher, objects);
-    Sweep(watcher, objects, last);
+    const uint32_t asked = g_sweeps_asked.load();
+    const bool awaited = asked != g_sweeps_done.load();
+    Sweep(watcher, objects, last || awaited);
+    g_sweeps_done.store(asked);
+    if (awaited) base::FutexWakeAll(g_sweeps_done);
   }
+  g_following.store(false);
   if (shared_.runtime_gone.load()) objects.Abandon();
 }
 
@@ -176,11 +205,6 @@ void HeapSession::Walk(HeapWatcher& watcher, LiveObjects& objects) {
 void HeapSession::SetStage(Stage stage) {
   stage_.store(stage);
   base::FutexWakeAll(stage_);
-}
-
-void HeapSession::RingBell() {
-  bell_.store(1);
-  base::FutexWakeAll(bell_);
 }
 
 void HeapSession::Note(std::string_view sentence) {

@@ -57,7 +57,6 @@ class HeapSession final : private HeapReport {
   void Publish(LiveObjects& objects, const HeapWatcher::State& state);
   void Walk(HeapWatcher& watcher, LiveObjects& objects);
   void SetStage(Stage stage);
-  void RingBell();
 
   void Note(std::string_view sentence) override;
   void AddCollection(const wire::CollectionRecord& collection) override;
@@ -69,7 +68,6 @@ class HeapSession final : private HeapReport {
   std::optional<pthread_t> thread_;
   std::optional<wire::Refusal> refusal_;  // Written before the stage leaves kStarting.
   std::atomic<uint32_t> stage_ = kStarting;
-  std::atomic<uint32_t> bell_ = 0;
 
   std::atomic<bool> walk_wanted_ = false;
   // Written once, before that is set.
@@ -81,5 +79,9 @@ class HeapSession final : private HeapReport {
   uint64_t last_object_ = 0;
   uint64_t dropped_weight_ = 0;
 };
+
+// For any thread of the program. Waits until the objects that have been sampled so far have been
+// looked at, or `timeout_ns` has passed. It returns at once unless objects are followed.
+void SweepNow(uint64_t timeout_ns);
 
 }  // namespace hotwick::agent

@@ -7,6 +7,7 @@
 #include "agent/coreclr/async_watcher.h"
 #include "agent/coreclr/contention_watcher.h"
 #include "agent/coreclr/exception_watcher.h"
+#include "agent/coreclr/exhaustion.h"
 #include "agent/coreclr/gc_detail.h"
 #include "agent/coreclr/heap_mapper.h"
 #include "agent/coreclr/heap_watcher.h"
@@ -27,6 +28,17 @@ constexpr int kNewestMajor = 10;
 // The attach client knows both: the first means success, the second that there is no session.
 constexpr auto kCancelActivation = static_cast<Hresult>(0x80131375);
 constexpr auto kRecorderUnreachable = static_cast<Hresult>(0x800704c9);
+
+// A walker lives as long as its session.
+class SessionWalker final : public Walker {
+ public:
+  SessionWalker(const void* runtime_code, RuntimeGate& gate, int runtime_major, Names& names,
+                const ProcessMemory& memory, bool compare)
+      : Walker(gate, runtime_major, names, memory, compare), exhaustion_(runtime_code) {}
+
+ private:
+  ExhaustionImports exhaustion_;
+};
 
 }  // namespace
 
@@ -70,8 +82,9 @@ bool Profiler::MoveIn(ComObject* unknown_info, Arrival arrival) {
   base::Text<sizeof(version_) - 1> version;
   version.AppendNumber(major_).Append('.').AppendNumber(minor).Append('.').AppendNumber(patch);
   std::copy_n(version.c_str(), version.size() + 1, version_.begin());
-  KeepSignalThroughAbort(SIGRTMIN, info->methods[0]);
-  ListenForLastWords(info->methods[0]);
+  runtime_code_ = info->methods[0];
+  KeepSignalThroughAbort(SIGRTMIN, runtime_code_);
+  ListenForLastWords(runtime_code_);
   if (arrival == Arrival::kLaunch) thread_objects_.SetComplete();
   gate_.SetInfo(info);
   info_ = info;
@@ -137,7 +150,8 @@ std::unique_ptr<ManagedWalker> Profiler::NewWalker(Names& names, const ProcessMe
         "This .NET is newer than hotwick knows: stacks break at any code whose layout has "
         "changed.");
   }
-  return std::unique_ptr<ManagedWalker>(new Walker(gate_, major_, names, memory, compare_));
+  return std::unique_ptr<ManagedWalker>(
+      new SessionWalker(runtime_code_, gate_, major_, names, memory, compare_));
 }
 
 std::unique_ptr<HeapWatcher> Profiler::NewHeapWatcher(const HeapSettings& settings,

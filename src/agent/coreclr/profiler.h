@@ -66,6 +66,7 @@ class Profiler final : public Runtime {
   ThreadNames threads_;
   ThreadObjects thread_objects_;
   std::atomic<uint64_t> launched_ns_ = 0;  // 0 unless this session began with the runtime.
+  const void* runtime_code_ = nullptr;     // Some address in the runtime's library.
   bool compare_ = false;
   std::atomic<uint32_t> allocations_ = 0;
   uint16_t major_ = 0;

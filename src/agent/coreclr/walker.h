@@ -11,7 +11,7 @@
 namespace hotwick::agent::coreclr {
 
 // Steps through managed methods by their unwind data, and through the stubs between them.
-class Walker final : public ManagedWalker {
+class Walker : public ManagedWalker {
  public:
   Walker(RuntimeGate& gate, int runtime_major, Names& names, const ProcessMemory& memory,
          bool compare);

@@ -46,6 +46,9 @@ jvmtiEventCallbacks Callbacks() {
     AfterCollection();
     ForgetFreedArrays();
   };
+  callbacks.ResourceExhausted = [](jvmtiEnv*, JNIEnv*, jint flags, const void*, const char* what) {
+    g_runtime->OnExhausted(flags, what);
+  };
   return callbacks;
 }
 
@@ -58,6 +61,8 @@ bool Start(JavaVM* vm, const char* options, agent::Arrival arrival) {
     if (g_runtime == nullptr) return false;
     jvmtiCapabilities capabilities{};
     capabilities.can_generate_garbage_collection_events = 1;
+    capabilities.can_generate_resource_exhaustion_heap_events = 1;
+    capabilities.can_generate_resource_exhaustion_threads_events = 1;
     jvmti->AddCapabilities(&capabilities);
     // Without this, the JVM drops source maps as it loads classes. An attach is refused it.
     capabilities.can_get_source_debug_extension = 1;

@@ -12,6 +12,7 @@
 #include "agent/hotspot/class_lifetimes.h"
 #include "agent/hotspot/exception_watcher.h"
 #include "agent/hotspot/fatal_errors.h"
+#include "agent/hotspot/known_frames.h"
 #include "agent/hotspot/label_classes.h"
 #include "agent/hotspot/oracle.h"
 #include "agent/hotspot/parked_watcher.h"
@@ -66,8 +67,10 @@ HotSpotRuntime::HotSpotRuntime(JavaVM* vm, jvmtiEnv* jvmti)
       walking_(ChooseWalking(jvm_)),
       threads_(jvm_),
       debug_non_safepoints_(jvm_.tables.BooleanFlag("DebugNonSafepoints")) {
-  if (walking_ != Walking::kTables) AskForSources(jvmti);
   ListenForFatalErrors(jvm_);
+  if (walking_ == Walking::kTables) return;
+  AskForSources(jvmti);
+  KnownFrames::Prepare();
 }
 
 HotSpotRuntime::Walking HotSpotRuntime::ChooseWalking(const Jvm& jvm) {
@@ -132,16 +135,22 @@ void HotSpotRuntime::OnClassPrepare(jclass java_class) {
   if (!StopEventsIfIdle()) MakeMethodIds(jvm_.jvmti, java_class);
 }
 
+void HotSpotRuntime::OnExhausted(jint flags, const char* description) {
+  if (!StopEventsIfIdle()) OnResourceExhausted(jvm_.jvmti, flags, description);
+}
+
 void HotSpotRuntime::SetEvents(jvmtiEventMode mode) {
+  if (mode == JVMTI_ENABLE && !exhaustion_imports_) exhaustion_imports_.emplace(jvm_);
   const auto set = [&](jvmtiEvent event) {
     jvm_.jvmti->SetEventNotificationMode(mode, event, nullptr);
   };
   for (const jvmtiEvent event :
        {JVMTI_EVENT_VM_INIT, JVMTI_EVENT_VM_DEATH, JVMTI_EVENT_THREAD_START,
         JVMTI_EVENT_DYNAMIC_CODE_GENERATED, JVMTI_EVENT_GARBAGE_COLLECTION_START,
-        JVMTI_EVENT_GARBAGE_COLLECTION_FINISH}) {
+        JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_EVENT_RESOURCE_EXHAUSTED}) {
     set(event);
   }
+  if (mode == JVMTI_DISABLE) exhaustion_imports_.reset();
   if (walking_ == Walking::kTables) return;
   set(JVMTI_EVENT_CLASS_LOAD);  // AsyncGetCallTrace refuses to work without it.
   set(JVMTI_EVENT_CLASS_PREPARE);

@@ -8,6 +8,7 @@
 
 #include "agent/core/agent.h"
 #include "agent/core/runtime.h"
+#include "agent/hotspot/exhaustion.h"
 #include "agent/hotspot/heap_watcher.h"
 #include "agent/hotspot/java_threads.h"
 #include "agent/hotspot/java_watcher.h"
@@ -31,6 +32,7 @@ class HotSpotRuntime final : public agent::Runtime, public base::PageAllocated {
   void OnDeath() { early_watchers_.OnDeath(); }
   void OnThreadStart(JNIEnv* jni, jthread thread);
   void OnClassPrepare(jclass java_class);
+  void OnExhausted(jint flags, const char* description);
 
   Description Describe() override;
   std::unique_ptr<agent::ManagedWalker> NewWalker(agent::Names& names,
@@ -66,6 +68,7 @@ class HotSpotRuntime final : public agent::Runtime, public base::PageAllocated {
   std::atomic<bool> live_ = false;
   std::atomic<bool> stubs_known_ = false;  // In this session.
   base::Mutex events_mutex_;
+  std::optional<ExhaustionImports> exhaustion_imports_;  // While the events are on.
 };
 
 }  // namespace hotwick::hotspot

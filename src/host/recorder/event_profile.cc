@@ -35,6 +35,12 @@ void CutContentionEvent(const recording::Writer& writer, Stack& stack) {
   stack.erase(reports, stack.end());
 }
 
+// .NET raises the same exception for a thread that it cannot start as for a full heap.
+bool StartsDotnetThread(const recording::Writer& writer, const Stack& stack) {
+  return !stack.empty() && writer.NameOf(stack.back()).starts_with("System.Threading.Thread.") &&
+         writer.NameOf(stack.back()).find("Start") != std::string_view::npos;
+}
+
 }  // namespace
 
 void EventProfile::Add(const wire::EventRecord& record, std::string_view tail,
@@ -52,7 +58,8 @@ void EventProfile::Add(const wire::EventRecord& record, std::string_view tail,
                               .weight = record.weight,
                               .thread = threads_.IndexOf(record.tid, record.time_ns),
                               .numbers = record.numbers};
-  if (record.dropped != 0 && !wire::AlwaysHasStack(record.kind)) {
+  if (record.dropped != 0 && !wire::AlwaysHasStack(record.kind) &&
+      record.kind != EventKind::kOutOfMemory) {
     event.kind = EventKind::kLost;
     return writer_.AddEvent(event, {wire::ShapeOf(record.kind).type});
   }
@@ -67,6 +74,9 @@ void EventProfile::Add(const wire::EventRecord& record, std::string_view tail,
     texts[0] = StateOfPark(stack, writer_);
   }
   event.labels = LabelsIndex(writer_, labels);
+  if (record.kind == EventKind::kOutOfMemory && StartsDotnetThread(writer_, stack)) {
+    texts[0] = "threads";
+  }
   writer_.AddEvent(event, texts, stack);
 }
 
