@@ -9,6 +9,7 @@
 
 #include <atomic>
 
+#include "base/mutex.h"
 #include "base/text.h"
 
 namespace hotwick::agent {
@@ -53,8 +54,12 @@ bool IsWritable(void* address) {
                  FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
 }
 
+// Without it, one thread could protect a page again while another is about to write to it.
+constinit base::Mutex g_protection;
+
 // The page stays as it was: the loader, or another tool, may count on writing to it.
 bool Replace(void** address, void* expected, void* wanted) {
+  const base::Mutex::Lock lock(g_protection);
   const auto page_bytes = static_cast<uintptr_t>(sysconf(_SC_PAGESIZE));
   auto* page = reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(address) & ~(page_bytes - 1));
   const bool writable = IsWritable(address);
