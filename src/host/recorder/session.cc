@@ -39,7 +39,7 @@ wire::StartWithEvents StartMessage(const Settings& settings, bool attached) {
                       (settings.heap.walk ? wire::kWillWalkHeap : 0) |
                       (settings.code != nullptr ? settings.code->features() : 0) |
                       (settings.lenient ? wire::kLenient : 0) |
-                      (settings.probe ? wire::kProbing : 0) | wire::kWatchDeath,
+                      (settings.probe ? wire::kProbing : 0),
           .interval_bytes = settings.heap.interval_bytes,
           .interval_ns = static_cast<uint64_t>(settings.interval.count()),
           .groups = settings.groups};
