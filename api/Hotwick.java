@@ -14,8 +14,8 @@ import java.util.concurrent.atomic.AtomicInteger;
  * try (Hotwick.Scope scope = Hotwick.label("endpoint", "/cart")) { ... }
  * }</pre>
  *
- * <p>Copy this file into any package, and keep the class's name. It works from Java 8 on, and the
- * same with and without a profiler: labels stay in the program's memory, where the agent reads them.
+ * <p>Copy this file, and keep its package and name: the agent finds it by those. It works from Java
+ * 8 on, and the same with and without a profiler, since labels stay in the program's memory.
  */
 public final class Hotwick {
     /** Of a thread, besides its span. More are refused. */
@@ -109,15 +109,19 @@ public final class Hotwick {
     private static final ByteBuffer[] PAGES_V1 = new ByteBuffer[PAGES];
     // By thread id, within its page. Only claim writes it, and a thread looks only for its own.
     private static final Labels[] THREADS = new Labels[PAGES * BLOCKS];
+    // For each slot, whether a thread whose first choice it was has ever had to take another.
+    private static final boolean[] CROWDED = new boolean[PAGES * BLOCKS];
     private static final Scope NOTHING = new LabelScope(null, null, null);
     private static final byte[] HEX = new byte[128];
-    private static boolean outOfMemory;
+    private static boolean outOfMemory, hasPage;
+    // Unless 0, when to look for the agent once more.
+    private static volatile long retryAt;
 
     static {
         for (char digit = 0; digit < HEX.length; digit++) HEX[digit] = (byte) Character.digit(digit, 16);
     }
 
-    /** The agent binds this when it comes, and then reads the pages that are there. */
+    /** The agent has this. One that comes later reads the pages that are there by then. */
     private static native void addPageV1(int index, ByteBuffer page);
 
     private Hotwick() {}
@@ -133,8 +137,11 @@ public final class Hotwick {
 
     private static Labels current(boolean make) {
         long id = threadId();
-        for (int probe = 0; probe < BLOCKS; probe++) {
-            Labels labels = THREADS[slot(id, probe)];
+        if (retryAt != 0 && System.nanoTime() - retryAt > 0) retry();
+        Labels labels = THREADS[slot(id, 0)];
+        if (labels != null && labels.id == id) return labels;
+        for (int probe = 1; probe < BLOCKS && CROWDED[slot(id, 0)]; probe++) {
+            labels = THREADS[slot(id, probe)];
             if (labels == null) break;
             if (labels.id == id) return labels;
         }
@@ -143,13 +150,15 @@ public final class Hotwick {
 
     // A block is free again once its thread has ended.
     private static Labels claim(long id) {
-        ByteBuffer page = page(slot(id, 0) / BLOCKS);
+        Labels earlier = THREADS[slot(id, 0)];
+        ByteBuffer page = earlier != null ? earlier.page : page(slot(id, 0) / BLOCKS);
         if (page != null) {
             synchronized (page) {
                 for (int probe = 0; probe < BLOCKS; probe++) {
                     int slot = slot(id, probe);
                     Thread owner = THREADS[slot] == null ? null : THREADS[slot].thread.get();
                     if (owner == null || !owner.isAlive()) {
+                        CROWDED[slot(id, 0)] |= probe != 0;
                         return THREADS[slot] = new Labels(id, page, slot % BLOCKS);
                     }
                 }
@@ -164,13 +173,30 @@ public final class Hotwick {
         try {
             ByteBuffer page = ByteBuffer.allocateDirect(FIRST_BLOCK + BLOCKS * BLOCK_BYTES);
             PAGES_V1[index] = page.order(ByteOrder.LITTLE_ENDIAN);
-            addPageV1(index, page);
-        } catch (UnsatisfiedLinkError noAgent) {
-            // One that comes later finds the page.
+            if (!tell(index) && !hasPage) retryAt = System.nanoTime() + 1_000_000_000L | 1;
+            hasPage = true;
         } catch (OutOfMemoryError full) {
             outOfMemory = true; // Each try would cost a collection.
         }
         return PAGES_V1[index];
+    }
+
+    private static boolean tell(int index) {
+        try {
+            addPageV1(index, PAGES_V1[index]);
+            return true;
+        } catch (UnsatisfiedLinkError noAgent) {
+            return false;
+        }
+    }
+
+    // An agent that was attaching as this class loaded has neither seen it nor been found by it.
+    private static synchronized void retry() {
+        if (retryAt == 0) return;
+        retryAt = 0;
+        for (int index = 0; index < PAGES; index++) {
+            if (PAGES_V1[index] != null && !tell(index)) return;
+        }
     }
 
     private static synchronized boolean count(int counter) {
@@ -194,7 +220,7 @@ public final class Hotwick {
         final long id;
         final WeakReference<Thread> thread = new WeakReference<>(Thread.currentThread());
         long traceIdHigh, traceIdLow, spanId;
-        private final ByteBuffer page;
+        final ByteBuffer page;
         private final int block;
         // What the block holds, whether it is valid or not.
         private final String[] keys = new String[MAX_LABELS], values = new String[MAX_LABELS];

@@ -14,7 +14,7 @@ public class Labels {
     }
 
     static void measure(String name, IntConsumer work) {
-        for (long end = System.nanoTime() + 1_000_000_000; System.nanoTime() < end; ) batch(work);
+        for (long end = System.nanoTime() + 1_500_000_000; System.nanoTime() < end; ) batch(work);
         double[] times = new double[BATCHES];
         for (int at = 0; at < BATCHES; at++) times[at] = batch(work);
         Arrays.sort(times);

@@ -32,7 +32,8 @@ def test_signal_code_calls_only_what_is_safe():
 
 def test_the_agent_exports_only_its_entry_points():
     assert symbols("--dynamic", "--defined-only", AGENT) == {
-        "Agent_OnLoad", "Agent_OnAttach", "DllGetClassObject", "hotwick_add_hub_v1"}
+        "Agent_OnLoad", "Agent_OnAttach", "DllGetClassObject",
+        "hotwick_add_hub_v1", "Java_hotwick_Hotwick_addPageV1"}
 
 
 def test_the_agent_needs_only_the_c_library_and_is_never_unloaded():

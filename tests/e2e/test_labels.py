@@ -53,14 +53,25 @@ def test_a_launch_tells_endpoints_apart_on_a_shared_pool(runtime, pool):
     assert not any(check_requests(runtime, pool))
 
 
-def test_so_does_each_later_attach(runtime, start, hotwick):
-    target = start(runtime.workload("Endpoints", "pool", 3))
+def test_so_does_an_attach(runtime, start, hotwick):
+    flags = ["-Xcheck:jni"] if runtime.family == "jdk" else []
+    target = start(runtime.workload("Endpoints", "pool", 2, flags=flags))
     target.wait_for_cpu(0.3)
-    first = hotwick.attach(target, "-i", "1ms", "-d", "300ms")
-    second = hotwick.attach(target, "-i", "1ms")
+    profile = hotwick.attach(target, "-i", "1ms")
     target.wait(check=True)
-    assert first.collapsed(*CART).total() > 0
-    assert not any(check_requests(runtime, second))
+    assert not any(check_requests(runtime, profile))
+    assert "JNI" not in target.stdout.partition("READY")[2] + target.stderr
+
+
+def test_the_api_finds_an_agent_between_two_attaches(runtime, start, hotwick):
+    target = start(runtime.workload("Endpoints", "late", 600), ready="WAITING")
+    assert "labels" not in hotwick.attach(target, "-d", "50ms").report
+    target.write("\n")
+    target.wait_for_cpu(0.3)
+    with hotwick.recording(target, "-i", "1ms") as profile:
+        target.wait_for_cpu(0.3)
+    assert profile.collapsed(*CART).total() > 50
+    assert "native" not in target.stderr  # From JDK 24 on, a library's method would warn.
 
 
 @pytest.mark.parametrize("collector", ["G1", "Z"])
@@ -250,6 +261,5 @@ def test_the_header_needs_no_library_and_no_agent(compiler, tmp_path):
 
 
 def test_the_wrappers_need_no_agent(runtime):
-    flags = ["-Xcheck:jni"] if runtime.family == "jdk" else []
-    program = run(runtime.workload("Endpoints", "hostile", 0, flags=flags))
+    program = run(runtime.workload("Endpoints", "hostile", 0))
     assert (program.stdout, program.stderr) == ("READY\n", "")

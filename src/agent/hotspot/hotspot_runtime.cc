@@ -67,6 +67,7 @@ HotSpotRuntime::HotSpotRuntime(JavaVM* vm, jvmtiEnv* jvmti)
       walking_(ChooseWalking(jvm_)),
       threads_(jvm_),
       debug_non_safepoints_(jvm_.tables.BooleanFlag("DebugNonSafepoints")) {
+  ExpectLabelClasses(jvm_);
   ListenForFatalErrors(jvm_);
   if (walking_ == Walking::kTables) return;
   AskForSources(jvmti);
@@ -121,7 +122,7 @@ void HotSpotRuntime::OnLive(JNIEnv* jni) {
     g_capture.call_trace.store(walking_ == Walking::kOracle ? CopyGivenTrace : jvm_.call_trace);
   }
   threads_.CollectAll(jni);
-  FindLabelClasses(jvm_, jni);
+  FindLabelClasses(jni);
   lock_watchers_.OnLive();
   heap_watchers_.OnLive();
   early_watchers_.OnLive(jni);

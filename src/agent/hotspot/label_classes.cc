@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <span>
+#include <utility>
 
-#include "agent/core/agent.h"
 #include "agent/core/wall_sampler.h"
 #include "agent/hotspot/lock_layout.h"
 #include "agent/hotspot/signal/java_labels.h"
@@ -16,8 +16,7 @@ namespace {
 constexpr int kFirstWithHandles = 16;
 
 constinit std::atomic<const Jvm*> g_jvm = nullptr;
-constinit jvmtiEnv* g_jvmti = nullptr;
-constinit base::Mutex g_events_mutex;
+constinit std::atomic<bool> g_searched = false;
 // Its holders are in native code, and so hold up no safepoint.
 constinit base::Mutex g_copies_mutex;
 constinit std::array<jweak, std::tuple_size_v<decltype(g_java_labels.copies)>> g_classes{};
@@ -33,13 +32,26 @@ wire::LabelLosses Losses(agent::KernelRoute memory) {
   return sum;
 }
 
+// FindClass could run a class loader. Null if the JVM is ending.
+jclass ThreadClass(jvmtiEnv* jvmti, JNIEnv* jni) {
+  jthread current = nullptr;
+  if (jvmti->GetCurrentThread(&current) != JVMTI_ERROR_NONE || current == nullptr) return nullptr;
+  jclass below_object = nullptr;
+  for (jclass type = jni->GetObjectClass(current); jclass base = jni->GetSuperclass(type);) {
+    below_object = std::exchange(type, base);
+  }
+  return below_object;
+}
+
 bool LearnLayout(JNIEnv* jni) {
   if (agent::g_labels.hook.load() != nullptr) return true;
   const Jvm& jvm = *g_jvm.load();
   const auto in_thread = [&](std::string_view field) {
     return jvm.tables.Offset("JavaThread", field).value_or(0);
   };
-  jclass threads = jni->FindClass("java/lang/Thread");
+  const LocalFrame frame(jni, 64);
+  jclass threads = ThreadClass(jvm.jvmti, jni);
+  if (threads == nullptr) return false;
   const auto in_object = [&](const char* field) {
     jfieldID id = jni->ExceptionCheck() != 0 ? nullptr : jni->GetFieldID(threads, field, "J");
     return id == nullptr ? 0 : OffsetOf(id);
@@ -51,7 +63,6 @@ bool LearnLayout(JNIEnv* jni) {
                               .id = in_object("tid"),
                               .java_thread = mounted != 0 ? 0 : in_object("eetop")};
   jni->ExceptionClear();
-  jni->DeleteLocalRef(threads);
   if (layout.thread_object == 0 || layout.id == 0) return false;
   g_java_labels.layout = layout;
   agent::g_labels.hook.store(AddJavaLabels);
@@ -77,7 +88,9 @@ JavaLabelState::Pages* PagesOf(JNIEnv* jni, jclass type) {
 }
 
 void JNICALL AddPage(JNIEnv* jni, jclass type, jint index, jobject buffer) {
-  if (buffer == nullptr || static_cast<size_t>(index) >= wire::JavaLabelPage::kPages) return;
+  if (g_jvm.load() == nullptr || buffer == nullptr ||
+      static_cast<size_t>(index) >= wire::JavaLabelPage::kPages)
+    return;
   const auto address = reinterpret_cast<uintptr_t>(jni->GetDirectBufferAddress(buffer));
   agent::g_labels.runtime_losses.store(Losses);
   const base::Mutex::Lock lock(g_copies_mutex);
@@ -86,20 +99,19 @@ void JNICALL AddPage(JNIEnv* jni, jclass type, jint index, jobject buffer) {
   ++g_refused;
 }
 
-// A class makes a page before it tells of it, and is bound here before its pages are read. So none
-// is missed.
-void BindIfOurs(JNIEnv* jni, jclass type) {
-  JvmtiOwned<char> signature(g_jvmti);
-  if (g_jvmti->GetClassSignature(type, signature.out(), nullptr) != JVMTI_ERROR_NONE) return;
-  const std::string_view name = View(signature);
-  if (name != "LHotwick;" && !(name.starts_with('L') && name.ends_with("/Hotwick;"))) return;
+// The JVM searches our exports only once the attach is over. A class makes a page before it tells
+// of it, and is bound here before its pages are read, so none is missed meanwhile.
+void BindIfOurs(jvmtiEnv* jvmti, JNIEnv* jni, jclass type) {
+  JvmtiOwned<char> signature(jvmti);
+  if (jvmti->GetClassSignature(type, signature.out(), nullptr) != JVMTI_ERROR_NONE) return;
+  if (View(signature) != "Lhotwick/Hotwick;") return;
   const JNINativeMethod method{const_cast<char*>("addPageV1"),
                                const_cast<char*>("(ILjava/nio/ByteBuffer;)V"),
                                reinterpret_cast<void*>(AddPage)};
   const LocalFrame frame(jni, wire::JavaLabelPage::kPages + 16);
   if (jni->RegisterNatives(type, &method, 1) != JNI_OK) return jni->ExceptionClear();
   jint status = 0;
-  g_jvmti->GetClassStatus(type, &status);
+  jvmti->GetClassStatus(type, &status);
   if ((status & JVMTI_CLASS_STATUS_INITIALIZED) == 0) return;
   jfieldID field = jni->GetStaticFieldID(type, "PAGES_V1", "[Ljava/nio/ByteBuffer;");
   if (field == nullptr) return jni->ExceptionClear();
@@ -108,43 +120,29 @@ void BindIfOurs(JNIEnv* jni, jclass type) {
   for (jint index = 0; index < count; ++index) {
     AddPage(jni, type, index, jni->GetObjectArrayElement(pages, index));
   }
-}
-
-// As with the runtime's own events, the first one after a session turns them off.
-void JNICALL OnPrepare(jvmtiEnv* jvmti, JNIEnv* jni, jthread /*thread*/, jclass type) {
-  BindIfOurs(jni, type);
-  if (agent::InSession()) return;
-  const base::Mutex::Lock lock(g_events_mutex);
-  if (agent::InSession()) return;
-  jvmti->SetEventNotificationMode(JVMTI_DISABLE, JVMTI_EVENT_CLASS_PREPARE, nullptr);
-}
-
-bool WatchNewClasses(const Jvm& jvm) {
-  const base::Mutex::Lock lock(g_events_mutex);
-  if (g_jvmti == nullptr) {
-    void* environment = nullptr;
-    if (jvm.vm->GetEnv(&environment, JVMTI_VERSION_1_0) != JNI_OK) return false;
-    g_jvm.store(&jvm);
-    g_jvmti = static_cast<jvmtiEnv*>(environment);
-    const jvmtiEventCallbacks callbacks{.ClassPrepare = OnPrepare};
-    g_jvmti->SetEventCallbacks(&callbacks, sizeof(callbacks));
-  }
-  g_jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE, nullptr);
-  return true;
+  // A thread that stays blocked may have had its only look.
+  agent::OnLookLost();
 }
 
 }  // namespace
 
-void FindLabelClasses(const Jvm& jvm, JNIEnv* jni) {
-  if (!WatchNewClasses(jvm)) return;
+void ExpectLabelClasses(const Jvm& jvm) { g_jvm.store(&jvm); }
+
+void FindLabelClasses(JNIEnv* jni) {
+  if (g_searched.exchange(true)) return;
+  jvmtiEnv* jvmti = g_jvm.load()->jvmti;
   const LocalFrame frame(jni, 16);
   jint count = 0;
-  JvmtiOwned<jclass> types(g_jvmti);
-  if (g_jvmti->GetLoadedClasses(&count, types.out()) != JVMTI_ERROR_NONE) return;
+  JvmtiOwned<jclass> types(jvmti);
+  if (jvmti->GetLoadedClasses(&count, types.out()) != JVMTI_ERROR_NONE) return;
   if (jni->EnsureLocalCapacity(count + 16) != JNI_OK) jni->ExceptionClear();
-  for (jclass type : std::span(types.get(), count)) BindIfOurs(jni, type);
-  // A thread that stays blocked may have had its only look.
-  if (agent::g_labels.hook.load() != nullptr) agent::OnLookLost();
+  for (jclass type : std::span(types.get(), count)) BindIfOurs(jvmti, jni, type);
 }
 
 }  // namespace hotwick::hotspot
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" JNIEXPORT void JNICALL Java_hotwick_Hotwick_addPageV1(JNIEnv* jni, jclass type,
+                                                                 jint index, jobject page) {
+  hotwick::hotspot::AddPage(jni, type, index, page);
+}

@@ -166,6 +166,11 @@ static class Endpoints
             sleeper.Start();
             while (sink == 0) Thread.Yield();
         }
+        if (args[0] == "late")
+        {
+            Console.WriteLine("WAITING");
+            Console.ReadLine();
+        }
         endNs = CpuNs(ProcessClock) + (long)(1e9 * (args.Length > 1 ? double.Parse(args[1]) : 5));
         Console.WriteLine("READY");
         switch (args[0])

@@ -8,6 +8,7 @@
 //            One thread set role=sleeper before READY, and sleeps from then on.
 //   storm    It does nothing but change a label between a run of a's and a shorter run of b's,
 //            on short threads of which every other one sets none.
+//   late     As pool, but it sets its first label only after a line of input.
 //   hostile  It spins under odd labels, and is refused four, and one is cut.
 import hotwick.Hotwick;
 import java.lang.management.ManagementFactory;
@@ -144,6 +145,10 @@ public class Endpoints {
             sleeper.setDaemon(true);
             sleeper.start();
             while (sleeper.getState() != Thread.State.TIMED_WAITING) Thread.yield();
+        }
+        if (args[0].equals("late")) {
+            System.out.println("WAITING");
+            System.in.read();
         }
         endNs = processCpuNs() + (long) (1e9 * (args.length > 1 ? Double.parseDouble(args[1]) : 5));
         System.out.println("READY");
