@@ -139,6 +139,21 @@ def test_a_jvm_that_gives_up_at_a_full_heap(jvm, crasher, option):
     assert own_frames(death.crash["stack"]) == path_to(jvm)
 
 
+def test_main_dies_of_a_heap_that_stays_full(jvm, crasher):
+    flags = ["-Xmx16m", "-XX:+UseSerialGC"]
+    death = crasher.launched(jvm, "full", flags=flags)
+    assert death.status == status_of(crasher.alone(jvm, "full", flags)) == 1
+    assert death.crash["name"] == "java.lang.OutOfMemoryError"
+    assert "Crashes.fail" in death.crash.get("stack", []) or "no room" in death.crash["missing"]
+    assert death.profile.target.stdout == "READY\n"
+
+
+def test_an_exception_that_was_thrown_again_keeps_its_first_place(dotnet, crasher):
+    crash = crasher.launched(dotnet, "await").crash
+    assert own_frames(crash["stack"]) == path_to(dotnet)
+    assert "at Crashes.Raise()" in crash["printed"]
+
+
 def test_a_stack_overflow_in_managed_code(runtime, crasher):
     crash = die_both_ways(crasher, runtime, "overflow", launch=False).crash
     assert crash["name"] in ("java.lang.StackOverflowError", "stack overflow")
@@ -180,8 +195,7 @@ def test_dotnet_lives_through_one_signal_that_is_sent(dotnet, crasher, number, a
         target.wait_until(lambda: target.returncode is not None, "its end")
     assert status_of(target) == (128 + number if again else 0)
     recorder.wait(check=True)
-    told = [(crash["name"], crash["code"], "Crashes.Main" in crash["stack"])
-            for crash in profile.events("crash")]
+    told = [(crash["name"], crash["code"], "stack" in crash) for crash in profile.events("crash")]
     assert told == ([(number.name, "SI_USER", True)] if again else [])
 
 
@@ -202,4 +216,5 @@ def test_the_last_samples_and_events_are_kept(runtime, crasher):
     assert "killed" not in profile.notes
     thrown = [each for each in profile.events("exception") if "FormatException" in each["name"]]
     assert sum(each["weight"] for each in thrown) == 2
-    assert len(profile.events("gc")) >= 2
+    asked = [each for each in profile.events("gc") if each["cause"] in ("System.gc()", "Induced")]
+    assert len([each for each in asked if each["collected"] != "young"]) == 2

@@ -9,6 +9,9 @@ import pytest
 from testbed.crashing import Crasher, command, status_of
 from testbed.profile import Profile
 
+# The signal's number, errno and code, in a core's NT_SIGINFO.
+SIGINFO_NOTE = re.compile(rb"IGISCORE\0{4}(.{12})", re.DOTALL)
+
 
 @pytest.fixture
 def crasher(start, tmp_path):
@@ -27,10 +30,10 @@ def test_millions_of_faults_that_a_jvm_handles_are_no_crash(jvm, crasher):
     assert death.profile.target.figures == {"nulls": 2_000_000, "overflows": 1000}
 
 
-def test_a_million_faults_that_dotnet_handles_are_no_crash(dotnet, crasher):
-    death = crasher.launched(dotnet, "storm 1000000")
+def test_millions_of_faults_that_dotnet_handles_are_no_crash(dotnet, crasher):
+    death = crasher.launched(dotnet, "storm 2000000")
     assert death.status == 0 and death.profile.events("crash") == []
-    assert death.profile.target.figures == {"nulls": 1_000_000}
+    assert death.profile.target.figures == {"nulls": 2_000_000}
 
 
 @pytest.mark.parametrize("how", ["worker", "exit"])
@@ -88,16 +91,39 @@ def test_createdump_still_runs(dotnet, crasher, tmp_path, how):
     assert "Crashes.Fail" in death.crash["stack"]
 
 
+def test_a_core_is_still_dumped(runtime, hotwick, start, tmp_path):
+    # With no memory in it, it is small.
+    dumping = ["sh", "-c", 'ulimit -c 8192 && echo 0 >/proc/self/coredump_filter && exec "$@"', "sh",
+               *command(runtime)]
+
+    def signals_in_core():
+        found = []
+        for core in tmp_path.glob("core*"):
+            found.append(SIGINFO_NOTE.search(core.read_bytes())[1])
+            core.unlink()
+        return found
+
+    start(dumping, ready=None).wait(stdin="abort\n")
+    expected = signals_in_core()
+    if not expected:
+        pytest.skip("this machine leaves no core in the working folder")
+    hotwick.run("record", "-o", "a.wick", "--", *dumping, stdin="abort\n", check=False)
+    assert signals_in_core() == expected
+    [crash] = Profile(tmp_path / "a.wick").events("crash")
+    assert crash["core_dumped"] and "die_of_abort" in crash["stack"]
+
+
 @pytest.mark.parametrize("fate", [signal.SIGSTOP, signal.SIGKILL], ids=["stuck", "gone"])
 def test_a_crash_does_not_wait_long_for_the_recorder(runtime, crasher, fate):
     recorder, profile = crasher.attach(runtime)
     recorder.send_signal(fate)
-    assert status_of(profile.target, "abort\n") == 128 + signal.SIGABRT
+    # The main thread would exit with 0 while the dying one is held.
+    assert status_of(profile.target, "race\n") == 128 + signal.SIGABRT
     if fate == signal.SIGSTOP:
         recorder.send_signal(signal.SIGCONT)
         recorder.wait(check=True)
         [crash] = profile.events("crash")
-        assert runtime.method("Crashes.fail") in crash["stack"]
+        assert "die_of_abort" in crash["stack"]
 
 
 def test_a_crash_that_holds_up_the_walker_is_reported_without_its_stack(runtime, crasher):

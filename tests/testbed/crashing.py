@@ -22,6 +22,8 @@ def command(runtime: Runtime, flags: Sequence[str] = ()) -> list[str]:
              *(java if runtime.family == "jdk" else []), "-o", output / "libcrashes.so", source])
 
     folder = cached_folder(f"{runtime.name}-libcrashes", source.read_text(), build)
+    if runtime.family == "jdk" and runtime.version >= 21:
+        flags = ["-XX:+EnableDynamicAgentLoading", *flags]  # Or an attach prints a warning.
     return runtime.workload("Crashes", folder / "libcrashes.so", flags=flags)
 
 

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <atomic>
 
+#include "agent/core/await_count.h"
 #include "agent/core/blocked_threads.h"
 #include "agent/core/dying_thread.h"
+#include "agent/core/event_session.h"
 #include "agent/core/modules.h"
 #include "agent/signal/death.h"
 #include "base/futex.h"
@@ -19,18 +21,10 @@ using wire::Dying;
 // Each is a moment within the dying thread's patience.
 constexpr uint64_t kStacksUntilNs = kDeathPatienceNs / 2;
 constexpr uint64_t kAnswerUntilNs = kDeathPatienceNs * 9 / 10;
-// A thread that blocks the signal never answers.
-constexpr uint64_t kRollCallNs = 250 * base::kNsPerMs;
+// A thread that blocks the signal never answers, nor does a watcher that waits for the runtime.
+constexpr uint64_t kSilenceNs = 250 * base::kNsPerMs;
 
 constinit std::atomic<uint32_t> g_answers = 0;
-
-void AwaitCount(std::atomic<uint32_t>& counter, uint32_t wanted, uint64_t deadline_ns) {
-  for (uint32_t count = 0; (count = counter.load()) < wanted;) {
-    const uint64_t now_ns = base::MonotonicNs();
-    if (now_ns >= deadline_ns) return;
-    base::FutexWait(counter, count, deadline_ns - now_ns);
-  }
-}
 
 void LeaveFilled(DeathSlot::State next) {
   uint32_t filled = DeathSlot::kFilled;
@@ -112,8 +106,10 @@ void CrashReport::TakeThread(uint32_t tid) {
 
 void CrashReport::AwaitRunningThreads() const {
   AwaitCount(g_death.roll_answers, called_,
-             std::min(base::MonotonicNs() + kRollCallNs, g_death.since_ns + kStacksUntilNs));
+             std::min(base::MonotonicNs() + kSilenceNs, g_death.since_ns + kStacksUntilNs));
 }
+
+void CrashReport::AwaitLastEvents() { PollWatchers(base::MonotonicNs() + kSilenceNs); }
 
 void CrashReport::AwaitRecorder() const {
   // After an uncaught exception the session ends as at any exit.

@@ -31,6 +31,7 @@ class CrashReport {
     unseen_ = tasks_.Read();
     while (TakeSomeThreads()) drain();
     AwaitRunningThreads();
+    AwaitLastEvents();
     drain();
     AwaitRecorder();
     for (int tries = 3; !drain() && --tries > 0;) Pause();
@@ -44,6 +45,7 @@ class CrashReport {
   bool TakeSomeThreads();
   void TakeThread(uint32_t tid);
   void AwaitRunningThreads() const;
+  static void AwaitLastEvents();
   void AwaitRecorder() const;
   static void Pause();
   static void LetDie();

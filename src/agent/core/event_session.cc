@@ -3,9 +3,11 @@
 #include <sys/prctl.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "agent/core/agent_thread.h"
 #include "agent/core/code_mapper.h"
+#include "agent/core/await_count.h"
 #include "agent/core/wall_sampler.h"
 #include "agent/probe/session.h"
 #include "base/futex.h"
@@ -21,6 +23,16 @@ constexpr std::array kThreadNames = {"hotwick-parked",  "hotwick-locks", "hotwic
 constexpr size_t kWallSampler = wire::kEventGroups;
 constexpr size_t kProber = kWallSampler + 1;
 constexpr size_t kMapper = kProber + 1;
+
+// Watchers sleep on the first, which counts the calls for a poll out of turn.
+constinit std::atomic<uint32_t> g_calls = 0;
+constinit std::atomic<uint32_t> g_answers = 0;
+constinit std::atomic<uint32_t> g_watching = 0;
+
+void WakeWatchers() {
+  ++g_calls;
+  base::FutexWakeAll(g_calls);
+}
 
 }  // namespace
 
@@ -59,7 +71,7 @@ std::optional<wire::Refusal> EventSession::Start(const wire::StartWithEvents& st
 void EventSession::Finish() {
   if (workers_[kProber].thread) probes::Stop();
   ending_.store(1);
-  base::FutexWakeAll(ending_);
+  WakeWatchers();
   for (Worker& worker : workers_) {
     if (worker.thread) pthread_join(*worker.thread, nullptr);
     worker.thread.reset();
@@ -90,8 +102,25 @@ void EventSession::Run(Worker& worker) {
 }
 
 void EventSession::Watch(EventWatcher& watcher) {
-  while (ending_.load() == 0 && !runtime_gone_.load()) base::FutexWait(ending_, 0, watcher.Poll());
+  uint32_t answered = g_calls.load();
+  ++g_watching;
+  for (uint32_t call = answered; ending_.load() == 0 && !runtime_gone_.load();
+       call = g_calls.load()) {
+    const uint64_t pause_ns = watcher.Poll();
+    if (std::exchange(answered, call) != call) {
+      ++g_answers;
+      base::FutexWakeAll(g_answers);
+    }
+    base::FutexWait(g_calls, call, pause_ns);
+  }
+  --g_watching;
   if (!runtime_gone_.load()) watcher.Finish();
+}
+
+void PollWatchers(uint64_t deadline_ns) {
+  const uint32_t wanted = g_answers.load() + g_watching.load();
+  WakeWatchers();
+  AwaitCount(g_answers, wanted, deadline_ns);
 }
 
 void WriteEvent(RingOutput& output, const TimedEvent& event, const EventStack& stack) {

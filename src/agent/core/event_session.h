@@ -52,6 +52,9 @@ class EventSession {
   std::atomic<uint32_t> ending_ = 0;
 };
 
+// Has each watcher poll now, and waits for that until the monotonic deadline.
+void PollWatchers(uint64_t deadline_ns);
+
 // Tells the recorder of the events that have been dropped. For the holder of the ring's lock.
 void WriteDroppedEvents(RingOutput& output);
 

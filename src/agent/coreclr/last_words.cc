@@ -24,7 +24,8 @@ constinit std::atomic<void*> g_fputs = nullptr;
 constinit std::atomic<void*> g_fwrite = nullptr;
 
 ssize_t Write(int fd, const void* bytes, size_t size) {
-  if (fd == STDERR_FILENO) Overhear({static_cast<const char*>(bytes), size}, kOpenings);
+  // Before .NET 10, the runtime has its own copy of the descriptor.
+  Overhear({static_cast<const char*>(bytes), size}, kOpenings);
   return reinterpret_cast<decltype(&Write)>(g_write.load())(fd, bytes, size);
 }
 

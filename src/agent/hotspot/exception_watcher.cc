@@ -13,6 +13,7 @@
 #include "agent/core/redirected_imports.h"
 #include "agent/hotspot/known_frames.h"
 #include "agent/hotspot/open_throws.h"
+#include "agent/signal/death.h"
 
 namespace hotwick::hotspot {
 namespace {
@@ -100,7 +101,7 @@ class ExceptionWatcher final : public JavaWatcher {
 
   uint64_t Look(JNIEnv* jni) override {
     throws_->open.Look(jni, false);
-    if (const uint64_t now_ns = base::MonotonicNs(); now_ns >= next_flush_ns_) {
+    if (const uint64_t now_ns = base::MonotonicNs(); now_ns >= next_flush_ns_ || agent::IsDying()) {
       next_flush_ns_ = now_ns + Flush();
     }
     return kLookPeriodNs;

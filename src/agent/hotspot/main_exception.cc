@@ -123,6 +123,13 @@ jint JNICALL DetachCurrentThread(JavaVM* vm) {
   return g_original.load()->DetachCurrentThread(vm);
 }
 
+// On a full heap this fails, and the launcher exits without the JVM's death.
+jint JNICALL DestroyJavaVm(JavaVM* vm) {
+  const jint result = g_original.load()->DestroyJavaVM(vm);
+  if (result != JNI_OK) ReportMainsException();
+  return result;
+}
+
 }  // namespace
 
 void WatchMainsEnd(const Jvm& jvm) {
@@ -133,6 +140,7 @@ void WatchMainsEnd(const Jvm& jvm) {
   if (g_original.exchange(original) != original) {
     JNIInvokeInterface_ functions = *original;
     functions.DetachCurrentThread = DetachCurrentThread;
+    functions.DestroyJavaVM = DestroyJavaVm;
     g_functions = functions;
   }
   g_swapped = std::atomic_ref(jvm.vm->functions).compare_exchange_strong(original, &g_functions);

@@ -117,7 +117,9 @@ bool ReportDeath(const Death& death) {
 
 void Overhear(std::string_view text, std::span<const std::string_view> openings) {
   const bool opens = std::ranges::any_of(openings, [&](std::string_view opening) {
-    return std::ranges::mismatch(text, opening).in2 == opening.end();
+    // .NET tests an address by writing one byte from it to a pipe, so that must not be read.
+    return text.size() >= opening.size() &&
+           std::ranges::mismatch(text, opening).in2 == opening.end();
   });
   if ((!opens && g_death.speakers[0] == 0 && g_death.tid == 0) || !IsWatched()) return;
   const int saved_errno = errno;
@@ -125,7 +127,7 @@ void Overhear(std::string_view text, std::span<const std::string_view> openings)
   if (opens) AddSpeaker(tid);
   if (tid == g_death.tid || IsSpeaker(tid)) {
     constexpr size_t kPieceBytes = sizeof(Dying::words);
-    constexpr size_t kMostAtOnce = 8 * kPieceBytes;
+    constexpr size_t kMostAtOnce = 16 * kPieceBytes;
     for (text = base::Head(text, kMostAtOnce);
          !text.empty() && g_death.spoken_bytes.fetch_add(sizeof(Dying)) < kMaxSpokenBytes;
          text = base::Tail(text, kPieceBytes)) {

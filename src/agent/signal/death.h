@@ -60,6 +60,8 @@ struct DeathSlot {
 
 extern constinit DeathSlot g_death;
 
+inline bool IsDying() { return g_death.tid.load() != 0; }
+
 // The frame that has called the function which this is inlined in.
 [[gnu::always_inline]] inline unwind::FrameContext CallerFrame() {
   const auto* link = static_cast<const uintptr_t*>(__builtin_frame_address(0));

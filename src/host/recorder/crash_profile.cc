@@ -118,13 +118,13 @@ void CrashProfile::WriteThreads(uint64_t time_ns) {
 }
 
 // What the runtime does about the program's last act is no part of that act.
-Stack CrashProfile::UpToManagedCode() const {
+Stack CrashProfile::UpToManagedCode(bool at_throw) const {
   Stack stack = stack_.value_or(Stack{});
   if (std::ranges::any_of(stack, [&](uint32_t frame) {
         return writer_.KindOf(frame) == recording::FrameKind::kManaged;
       })) {
     catalog_.CutCallback(stack);
-    catalog_.CutDispatch(stack);
+    if (at_throw) catalog_.CutDispatch(stack);
   }
   return stack;
 }
@@ -135,8 +135,9 @@ std::string_view CrashProfile::Explain(const LastWords& words, bool has_signal,
   crash.stack = has_signal ? signal_stack_ : stack_.value_or(Stack{});
   if (words.kind == Kind::kException || words.kind == Kind::kFailFast) {
     // Where the JVM itself has failed, its own frames are the ones that tell.
-    if (words.name == "FailFast" || words.kind == Kind::kException) crash.stack = UpToManagedCode();
-    return words.kind == Kind::kException ? "unhandled_exception" : "fail_fast";
+    const bool thrown = words.kind == Kind::kException;
+    if (thrown || words.name == "FailFast") crash.stack = UpToManagedCode(thrown);
+    return thrown ? "unhandled_exception" : "fail_fast";
   }
   if (words.kind == Kind::kStackOverflow || (has_signal && IsStackOverflow(*signal_))) {
     crash.name = "stack overflow";
@@ -150,6 +151,12 @@ std::string_view CrashProfile::Explain(const LastWords& words, bool has_signal,
   if (!crash.name.empty()) return "signal";
   crash.name = "fatal error";
   return "fail_fast";
+}
+
+std::string_view CrashProfile::WhatIsMissing() const {
+  if (!stack_) return "The agent could not walk the stacks before the process ended.";
+  if (!stack_->empty() || !exception_) return {};
+  return "The exception has no stack trace, or the heap had no room to spell it out.";
 }
 
 std::optional<Crash> CrashProfile::Finish() {
@@ -168,10 +175,9 @@ std::optional<Crash> CrashProfile::Finish() {
   if (has_signal) members += SignalMembers(*signal_);
   members += TextMember("error_file", words.error_file.substr(0, PATH_MAX));
   if (!libraries_.empty()) members += fmt::format(R"(,"libraries":[{}])", libraries_);
-  if (!stack_) {
-    members +=
-        TextMember("missing", "The agent could not walk the stacks before the process ended.");
-  }
+  // It has inner exceptions, and the first throw of one that was thrown again.
+  if (words.kind == Kind::kException) members += TextMember("printed", printed_[begun_->tid]);
+  members += TextMember("missing", WhatIsMissing());
   crash.details = fmt::format("{{{}}}", members.substr(1));
   return crash;
 }

@@ -48,7 +48,8 @@ class CrashProfile {
   void WriteThreads(uint64_t time_ns);
   // Fills in the name and the stack, and returns the cause.
   std::string_view Explain(const LastWords& words, bool has_signal, Crash& crash) const;
-  Stack UpToManagedCode() const;
+  std::string_view WhatIsMissing() const;
+  Stack UpToManagedCode(bool at_throw) const;
 
   recording::Writer& writer_;
   FrameCatalog& catalog_;

@@ -17,7 +17,7 @@ std::string_view Trimmed(std::string_view text, std::string_view leading = " \n"
 
 bool Skip(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;
-  text = Trimmed(text.substr(prefix.size()), ".: \n");
+  text.remove_prefix(std::min(text.find_first_not_of(".: ", prefix.size()), text.size()));
   return true;
 }
 
@@ -27,7 +27,6 @@ std::string FirstLine(std::string_view text) {
 
 // A message of .NET's may have several lines, and is followed by a trace or an inner exception.
 std::string_view BeforeTrace(std::string_view text) {
-  if (text.starts_with("at ")) return {};
   for (const std::string_view end : {"\n   at ", "\n ---> "}) text = text.substr(0, text.find(end));
   return Trimmed(text);
 }

@@ -6,6 +6,7 @@ using System;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Threading;
+using System.Threading.Tasks;
 
 static unsafe class Crashes
 {
@@ -49,6 +50,15 @@ static unsafe class Crashes
         Start("second", work).Join();
     }
 
+    static void Race()
+    {
+        var running = new ManualResetEventSlim();
+        Start("racer", () => { running.Set(); Die("abort"); });
+        running.Wait();
+        Thread.Sleep(1000);
+        Environment.Exit(0);
+    }
+
     [MethodImpl(Kept)]
     static void Fail(string how)
     {
@@ -56,6 +66,7 @@ static unsafe class Crashes
         {
             case "unsafe": Poke(); break;
             case "throw": Raise(); break;
+            case "await": Task.Run(Raise).GetAwaiter().GetResult(); break;
             case "null": sink = nothing.Length; break;
             case "overflow": Recurse(0); break;
             case "failfast": GiveUp(); break;
@@ -63,6 +74,7 @@ static unsafe class Crashes
             case "worker": Start("worker", Raise).Join(); break;
             case "pool": ThreadPool.QueueUserWorkItem(_ => Raise()); Nap(); break;
             case "twice": Twice(); break;
+            case "race": Race(); break;
             case "storm": Storm(int.Parse(how.Split(' ')[1])); break;
             default: Console.WriteLine($"RESULT returned={Die(how)}"); break;
         }

@@ -1,7 +1,7 @@
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.lang.reflect.Field;
-import java.util.ArrayList;
+import java.util.LinkedList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 
@@ -12,7 +12,7 @@ import java.util.concurrent.CountDownLatch;
  * (which exits with 0 after main has thrown) and "storm" (millions of faults that the JVM handles).
  */
 public class Crashes {
-    static final List<byte[]> KEPT = new ArrayList<>();
+    static final List<byte[]> KEPT = new LinkedList<>();
     static volatile boolean spinning;
     static volatile String nothing;
     static volatile long sink;
@@ -82,6 +82,17 @@ public class Crashes {
         start("second", false, work).join();
     }
 
+    static void race() throws InterruptedException {
+        CountDownLatch running = new CountDownLatch(1);
+        start("racer", true, () -> {
+            running.countDown();
+            die("abort");
+        });
+        running.await();
+        Thread.sleep(1000);
+        System.exit(0);
+    }
+
     static void exitAfter(Thread main) {
         while (main.isAlive()) Thread.yield();
         System.exit(0);
@@ -94,10 +105,11 @@ public class Crashes {
             case "throw": raise(); break;
             case "null": sink = nothing.length(); break;
             case "overflow": recurse(0); break;
-            case "full": while (true) KEPT.add(new byte[100_000]);
+            case "full": while (true) KEPT.add(new byte[100]);
             case "worker": start("worker", false, Crashes::raise).join(); break;
             case "exit": start("leaver", false, () -> exitAfter(main)); raise(); break;
             case "twice": twice(); break;
+            case "race": race(); break;
             case "storm": storm(); break;
             default: System.out.println("RESULT returned=" + die(how));
         }
