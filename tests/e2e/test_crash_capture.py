@@ -131,7 +131,7 @@ def test_a_fault_that_was_handled_is_not_blamed_for_fail_fast(dotnet, crasher):
 
 @pytest.mark.parametrize("option", ["CrashOnOutOfMemoryError", "ExitOnOutOfMemoryError"])
 def test_a_jvm_that_gives_up_at_a_full_heap(jvm, crasher, option):
-    flags = ["-Xmx16m", f"-XX:+{option}"]
+    flags = ["-Xmx16m", "-XX:+UseSerialGC", f"-XX:+{option}"]
     death = crasher.launched(jvm, "full", flags=flags)
     assert death.status == status_of(crasher.alone(jvm, "full", flags))
     assert (death.crash["name"], death.crash["cause"]) == (option, "fail_fast")

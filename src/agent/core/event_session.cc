@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "agent/core/agent_thread.h"
-#include "agent/core/code_mapper.h"
 #include "agent/core/await_count.h"
+#include "agent/core/code_mapper.h"
 #include "agent/core/wall_sampler.h"
 #include "agent/probe/session.h"
 #include "base/futex.h"
