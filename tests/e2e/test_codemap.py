@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from testbed.footprint import footprint
-from testbed.paths import WORKLOADS
+from testbed.paths import REPOSITORY, WORKLOADS
 from testbed.perf import PerfData, why_perf_fails
 from testbed.process import run
 
@@ -20,7 +20,7 @@ HOT = {
     "jdk": ["Mapped.arithmetic", "Mapped.dispatch", "Mapped$Dot.area", "Interpreter",
             "vtable chunks"],
     "dotnet": ["Mapped.Arithmetic", "Mapped.Dispatch", "Mapped.Box<T>.Work", "emitted_spin",
-               "Plugin.Spin", "call_stub", "IL_STUB_PInvoke", "write_barrier"],
+               "Plugin.Spin", "call_stub", "IL_STUB_PInvoke"],
 }
 
 
@@ -128,7 +128,9 @@ def test_perf_names_generated_code_by_the_map(runtime, hotwick, mapped, perf):
 
 
 def test_a_jitdump_gives_perf_names_code_and_lines(runtime, hotwick, mapped, perf, tmp_path):
-    target = mapped(runtime)
+    # JDK 8 leaves no safepoint in a counted loop, and so by default no line.
+    flags = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"]
+    target = mapped(runtime, *(flags if runtime.name == "jdk-8" else []))
     result = codemap(hotwick, target.pid, "--jitdump", "--jitdump-dir", tmp_path)
     assert result["jitdump"] == f"{tmp_path}/jit-{target.pid}.dump"
     injected = perf.record(target).inject()
@@ -168,7 +170,7 @@ def test_says_what_perf_needs_where_dotnet_maps_its_code_twice(dotnet, hotwick, 
     result = codemap(hotwick, target.pid)
     assert not result["perf_reads_map"] and "--jitdump" in result["next"][0]
     assert "DOTNET_EnableWriteXorExecute=0" in result["notes"][0]
-    assert set(HOT["dotnet"]) <= set(names_in(result["map"]))
+    assert {*HOT["dotnet"], "write_barrier"} <= set(names_in(result["map"]))
 
 
 def test_a_jitdump_names_precompiled_code(dotnet, follow, mapped, perf, tmp_path):
@@ -258,6 +260,25 @@ def test_names_the_code_of_a_compiler(runtime, start, follow, map_of, perf, tmp_
     named_shares(perf.inject())
 
 
+def test_names_the_code_that_a_program_has_named(runtime, start, follow, map_of, perf, tmp_path):
+    library = tmp_path / "generator.so"
+    run(["cc", "-shared", "-fPIC", f"-I{REPOSITORY / 'api'}", "-o", library,
+         WORKLOADS / "native/generator.c"])
+    target = start(runtime.workload("Generator", library, 2, 0), env=SINGLE_MAPPING)
+    map_of(target.pid)
+    follower = follow(target, "--jitdump", "--jitdump-dir", tmp_path)
+    with perf.recording(target.pid):
+        assert target.wait() == 0
+    follower.wait(check=True)
+    assert json.loads(follower.stdout)["registered"] > 3
+    assert "jit.second" in names_in(map_of(target.pid))
+    injected = perf.inject()
+    assert named_shares(injected)["call_stub"] < 1
+    own = [name for name in injected.generated() if name.startswith("jit.")]
+    turn = own.index("jit.second")
+    assert {"jit.leaf", "jit.pushes"} <= set(own[:turn]) and set(own[turn:]) == {"jit.second"}
+
+
 def test_files_of_a_container_land_where_perf_looks(runtime, hotwick, start, map_of, perf):
     contain = ["unshare", "--pid", "--fork", "--mount-proc"]
     if os.geteuid() != 0 or run([*contain, "true"], check=False).returncode != 0:
@@ -311,6 +332,20 @@ def test_leaves_a_map_that_the_runtime_is_writing(dotnet, hotwick, start, map_of
     assert map_of(target.pid).stat().st_ino == own
     assert codemap(hotwick, target.pid, "--force")["replaced"] == [str(map_of(target.pid))]
     assert "call_stub" in names_in(map_of(target.pid))
+
+
+def test_says_when_a_jitdump_cannot_be_mapped_or_written(jvm, hotwick, start, map_of, tmp_path):
+    contain = ["unshare", "--map-root-user", "--mount"]
+    if run([*contain, "true"], check=False).returncode != 0:
+        pytest.skip("namespaces are not allowed here")
+    script = ('mkdir data small && mount -t tmpfs -o noexec none data && '
+              'mount -t tmpfs -o size=16k none small && exec "$@"')
+    target = start([*contain, "sh", "-c", script, "sh", *jvm.workload("Echo")])
+    map_of(target.pid)
+    for folder, cause in (("data", "noexec"), ("small", "No space left")):
+        assert cause in refusal(hotwick, target.pid, "--follow", "--jitdump",
+                                "--jitdump-dir", tmp_path / folder)
+    assert target.wait(stdin="alive") == 0 and target.stdout.endswith("alive")
 
 
 def test_refuses_bad_options_before_it_attaches(jvm, hotwick, start, map_of, tmp_path):

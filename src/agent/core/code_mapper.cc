@@ -6,6 +6,7 @@
 
 #include "agent/core/agent.h"
 #include "base/futex.h"
+#include "base/hash.h"
 
 namespace hotwick::agent {
 namespace {
@@ -71,7 +72,9 @@ void CodeMapper::LookOnce() {
   const uint64_t cpu_ns = base::ClockNs(CLOCK_THREAD_CPUTIME_ID);
   ++looks_;
   unsent_ = unnamed_ = 0;
+  named_.Refresh();
   if (Look()) {
+    SeeNamedCode();
     ForgetUnseen();
     last_look_ns_ = start_ns;
     const base::Mutex::Lock lock(output_.mutex());
@@ -92,6 +95,33 @@ void CodeMapper::LookOnce() {
   g_next_hint_ns = now_ns + kHintPeriodPerCost * cost_ns;
   served_ = requested;
   base::FutexWakeAll(served_);
+}
+
+// These have their own times, and outlast their withdrawal, so even the shortest-lived is seen.
+void CodeMapper::SeeNamedCode() {
+  const auto key_of = [](const NamedCode::Range& range) { return base::Hash(range.serial); };
+  base::Array<NamedCode::Range> unsent(named_.ranges().size());
+  for (const NamedCode::Range& range : named_.ranges()) {
+    const auto size = static_cast<uint32_t>(std::min<uintptr_t>(range.end - range.start, UINT32_MAX));
+    Piece* piece = See(key_of(range), {range.start, size, wire::CodeKind::kRegistered});
+    if (piece == nullptr) continue;
+    piece->sent |= IsFirstLook() && range.withdrawn_ns != 0;
+    if (!piece->sent) (void)unsent.Push(range);
+  }
+  std::ranges::sort(unsent, {}, &NamedCode::Range::serial);
+  for (const NamedCode::Range& range : unsent) {
+    Piece& piece = *Find(key_of(range));
+    piece.since_ns = range.added_ns;
+    const std::string_view name = named_.NameOf(range);
+    const base::Mutex::Lock lock(output_.mutex());
+    Send(piece, name.empty() ? wire::FrameId::kUnknown : output_.names().StubFrame(name));
+  }
+}
+
+bool CodeMapper::IsProgramsOwn(uintptr_t start, uintptr_t end) const {
+  const auto ranges = named_.ranges();
+  const auto after = std::ranges::lower_bound(ranges, end, {}, &NamedCode::Range::start);
+  return after != ranges.begin() && after[-1].reach > start;
 }
 
 void CodeMapper::AwaitLook(uint64_t timeout_ns) {

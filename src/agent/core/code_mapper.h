@@ -9,6 +9,7 @@
 #include <span>
 
 #include "agent/core/event_watcher.h"
+#include "agent/core/named_code.h"
 #include "agent/core/process_memory.h"
 #include "base/array.h"
 #include "base/flat_map.h"
@@ -63,6 +64,8 @@ class CodeMapper : public EventWatcher {
   void ForEachPiece(Visit visit) {
     pieces_.ForEach([&](uint64_t /*key*/, Piece& piece) { visit(piece); });
   }
+  // Whether the program has named anything there, now or lately.
+  bool IsProgramsOwn(uintptr_t start, uintptr_t end) const;
   void CountMissed(uint32_t count) { missed_ += count; }
 
   // These are for the holder of the ring's lock. Send takes the lines that were added before it.
@@ -81,9 +84,11 @@ class CodeMapper : public EventWatcher {
   static constexpr size_t kMaxPieces = size_t{1} << 20;
 
   void LookOnce();
+  void SeeNamedCode();
   bool Write(const Piece& piece, wire::FrameId name);
   void ForgetUnseen();
 
+  NamedCode named_{memory_};
   base::FlatMap<Piece> pieces_{kMaxPieces};
   base::Array<wire::CodeLine> lines_{wire::kMaxCodeLines};
   uint32_t looks_ = 0;

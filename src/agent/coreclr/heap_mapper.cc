@@ -259,7 +259,7 @@ class HeapMapper final : public CodeMapper, CodeListener {
 
   void SeeStubs(AddressRange gap) {
     const auto stubs = StubsIn(window_, gap);
-    if (!stubs) return;
+    if (!stubs || IsProgramsOwn(stubs->start, stubs->end)) return;
     // A method may come to begin at the same address, so the key is another.
     Piece* piece = See(stubs->start + 1, {.start = stubs->start,
                                           .size = static_cast<uint32_t>(stubs->end - stubs->start),
