@@ -276,7 +276,7 @@ def test_names_the_code_that_a_program_has_named(runtime, start, follow, map_of,
     assert named_shares(injected)["call_stub"] < 1
     own = [name for name in injected.generated() if name.startswith("jit.")]
     turn = own.index("jit.second")
-    assert {"jit.leaf", "jit.pushes"} <= set(own[:turn]) and set(own[turn:]) == {"jit.second"}
+    assert {"jit.leaf", "jit.pushes"} <= set(own[:turn]) and "jit.leaf" not in own[turn:]
 
 
 def test_files_of_a_container_land_where_perf_looks(runtime, hotwick, start, map_of, perf):

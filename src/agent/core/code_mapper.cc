@@ -102,7 +102,8 @@ void CodeMapper::SeeNamedCode() {
   const auto key_of = [](const NamedCode::Range& range) { return base::Hash(range.serial); };
   base::Array<NamedCode::Range> unsent(named_.ranges().size());
   for (const NamedCode::Range& range : named_.ranges()) {
-    const auto size = static_cast<uint32_t>(std::min<uintptr_t>(range.end - range.start, UINT32_MAX));
+    const auto size =
+        static_cast<uint32_t>(std::min<uintptr_t>(range.end - range.start, UINT32_MAX));
     Piece* piece = See(key_of(range), {range.start, size, wire::CodeKind::kRegistered});
     if (piece == nullptr) continue;
     piece->sent |= IsFirstLook() && range.withdrawn_ns != 0;

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <string_view>
+#include <utility>
 
 #include "base/pages.h"
 #include "base/text.h"
@@ -76,6 +78,19 @@ bool ListCodeMappings(base::Array<AddressRange>& mappings) {
     if (is_twice && !std::exchange(mapped_twice, true)) mappings.Clear();
     if (is_twice || (line.empty() && !mapped_twice)) (void)mappings.Push(range);
   });
+}
+
+bool MappingWindow::Read(uintptr_t address, void* out, size_t size) const {
+  if (address < held_.start || address + size > held_.end) {
+    if (!mapping_.Holds(address)) return false;
+    const uintptr_t start = address - (address - mapping_.start) % bytes_.size();
+    held_ = {start, std::min(mapping_.end, start + bytes_.size())};
+    // A mapping that has just gone reads as unused.
+    if (!source_.Read(start, bytes_.data(), held_.end - start)) bytes_.fill(0);
+    if (address + size > held_.end) return source_.Read(address, out, size);
+  }
+  std::memcpy(out, &bytes_[address - held_.start], size);
+  return true;
 }
 
 std::optional<HeapMethod> HeapMethodAt(const unwind::Memory& memory, AddressRange mapping,

@@ -3,6 +3,7 @@
 // Finds the runtime's code in its executable memory, by the headers that the JIT leaves there. The
 // runtime's own lists have no dynamic methods and no stubs. Nothing here calls it.
 
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -23,6 +24,24 @@ struct AddressRange {
 // The executable memory that has no file behind it; or only the runtime's part of that, where it
 // maps its code twice. False if /proc cannot tell.
 bool ListCodeMappings(base::Array<AddressRange>& mappings);
+
+// Reads a mapping from its start to its end in few system calls.
+class MappingWindow final : public unwind::Memory {
+ public:
+  explicit MappingWindow(const unwind::Memory& source) : source_(source) {}
+
+  void Open(AddressRange mapping) {
+    mapping_ = mapping;
+    held_ = {};
+  }
+  bool Read(uintptr_t address, void* out, size_t size) const override;
+
+ private:
+  const unwind::Memory& source_;
+  AddressRange mapping_;
+  mutable AddressRange held_;
+  mutable std::array<char, 64 << 10> bytes_;
+};
 
 inline constexpr uintptr_t kCodeAlignment = 16;
 

@@ -1,8 +1,7 @@
 #include "agent/coreclr/heap_mapper.h"
 
 #include <algorithm>
-#include <array>
-#include <cstring>
+#include <utility>
 
 #include "agent/core/code_mapper.h"
 #include "agent/coreclr/code_heaps.h"
@@ -23,42 +22,15 @@ using wire::CodeKind;
 
 constexpr size_t kWord = sizeof(uintptr_t);
 
-// Reads a mapping from its start to its end in few system calls.
-class Window final : public unwind::Memory {
- public:
-  explicit Window(const unwind::Memory& source) : source_(source) {}
-
-  void Open(AddressRange mapping) {
-    mapping_ = mapping;
-    held_ = {};
-  }
-  bool Read(uintptr_t address, void* out, size_t size) const override {
-    if (address < held_.start || address + size > held_.end) {
-      if (!mapping_.Holds(address)) return false;
-      const uintptr_t start = address - (address - mapping_.start) % bytes_.size();
-      held_ = {start, std::min(mapping_.end, start + bytes_.size())};
-      // A mapping that has just gone reads as unused.
-      if (!source_.Read(start, bytes_.data(), held_.end - start)) bytes_.fill(0);
-      if (address + size > held_.end) return source_.Read(address, out, size);
-    }
-    std::memcpy(out, &bytes_[address - held_.start], size);
-    return true;
-  }
-
- private:
-  const unwind::Memory& source_;
-  AddressRange mapping_;
-  mutable AddressRange held_;
-  mutable std::array<char, 64 << 10> bytes_;
-};
-
 class HeapMapper final : public CodeMapper, CodeListener {
  public:
-  HeapMapper(int runtime_major, EventPipe& pipe, RuntimeGate& gate, const WatchContext& context)
+  HeapMapper(int runtime_major, EventPipe& pipe, RuntimeGate& gate, const ThreadObjects& threads,
+             const WatchContext& context)
       : CodeMapper(context),
         runtime_major_(runtime_major),
         pipe_(pipe),
         gate_(gate),
+        threads_(threads),
         modules_(runtime_major),
         window_(memory_),
         nearby_(memory_),
@@ -110,6 +82,8 @@ class HeapMapper final : public CodeMapper, CodeListener {
   }
 
   bool Look() override {
+    // Until the attach is complete, no callback would tell of an unload.
+    if (!threads_.complete()) return false;
     // The listing takes the runtime's locks, so it is made outside the gate.
     ComObject* info = pipe_.info();
     if (info == nullptr || !ListCodeMappings(mappings_)) return false;
@@ -312,24 +286,10 @@ class HeapMapper final : public CodeMapper, CodeListener {
   }
 
   void SeePrecompiled(const Image& image, const PreparedMethod& method) {
-    const unwind::FunctionTable& table = image.file.functions;
-    const auto index = unwind::FindFunctionIndex(nearby_, table, method.start);
-    auto last = index ? unwind::RuntimeFunctionAt(nearby_, table, *index) : std::nullopt;
-    if (!index || !last || table.base + last->begin != method.start) return;
-    // Funclets follow their body, which has the debug info for all.
-    const auto debug_info = FindDebugInfo(nearby_, image.debug_table, *index);
-    uint32_t end = last->end;
-    for (uint32_t next = *index + 1;
-         debug_info && next < table.count && !FindDebugInfo(nearby_, image.debug_table, next);
-         ++next) {
-      last = unwind::RuntimeFunctionAt(nearby_, table, next);
-      if (!last || last->begin != end) break;
-      end = last->end;
-    }
-    Piece* piece =
-        See(method.start, {.start = method.start,
-                           .size = static_cast<uint32_t>(table.base + end - method.start),
-                           .kind = CodeKind::kPrecompiled});
+    const auto code =
+        PreparedCodeAt(nearby_, image.file.functions, image.debug_table, method.start);
+    if (!code) return;
+    Piece* piece = See(method.start, {method.start, code->size, CodeKind::kPrecompiled});
     if (piece == nullptr) return;
     // For perf, the mapping of the image would replace any code that came before it.
     piece->since_ns = std::max(piece->since_ns, image.loaded_ns);
@@ -339,7 +299,8 @@ class HeapMapper final : public CodeMapper, CodeListener {
       Describe(pass.info(), method.function, name);
     }
     SendMethod(*piece, name, [&](uint32_t offset) {
-      return debug_info ? debug_info_.InPrecompiled(nearby_, *debug_info, offset) : Origin{};
+      return code->debug_info != 0 ? debug_info_.InPrecompiled(nearby_, code->debug_info, offset)
+                                   : Origin{};
     });
   }
 
@@ -348,6 +309,7 @@ class HeapMapper final : public CodeMapper, CodeListener {
   const int runtime_major_;
   EventPipe& pipe_;
   RuntimeGate& gate_;
+  const ThreadObjects& threads_;
   LiveModules modules_;
   bool listed_ = false;
   base::Mutex freed_mutex_;
@@ -356,7 +318,7 @@ class HeapMapper final : public CodeMapper, CodeListener {
   uint64_t namer_unloads_ = 0;
   uint64_t going_ = 0;  // The count of unloads that `going_since_ns_` is about.
   uint64_t going_since_ns_ = 0;
-  Window window_;
+  MappingWindow window_;
   CachedMemory nearby_;
   MethodNamer namer_;
   DebugInfoReader debug_info_;
@@ -370,8 +332,9 @@ class HeapMapper final : public CodeMapper, CodeListener {
 }  // namespace
 
 std::unique_ptr<EventWatcher> NewHeapMapper(int runtime_major, EventPipe& pipe, RuntimeGate& gate,
+                                            const ThreadObjects& threads,
                                             const WatchContext& context) {
-  return std::make_unique<HeapMapper>(runtime_major, pipe, gate, context);
+  return std::make_unique<HeapMapper>(runtime_major, pipe, gate, threads, context);
 }
 
 }  // namespace hotwick::agent::coreclr

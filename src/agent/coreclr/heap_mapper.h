@@ -10,6 +10,7 @@
 #include "agent/coreclr/callback_slot.h"
 #include "agent/coreclr/event_pipe.h"
 #include "agent/coreclr/runtime_gate.h"
+#include "agent/coreclr/thread_objects.h"
 
 namespace hotwick::agent::coreclr {
 
@@ -29,6 +30,7 @@ class CodeListener {
 extern constinit CallbackSlot<CodeListener> g_code_listener;
 
 std::unique_ptr<EventWatcher> NewHeapMapper(int runtime_major, EventPipe& pipe, RuntimeGate& gate,
+                                            const ThreadObjects& threads,
                                             const WatchContext& context);
 
 }  // namespace hotwick::agent::coreclr

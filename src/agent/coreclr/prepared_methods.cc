@@ -4,6 +4,8 @@
 #include <array>
 #include <span>
 
+#include "agent/coreclr/ready_to_run.h"
+
 namespace hotwick::agent::coreclr {
 namespace {
 
@@ -68,6 +70,23 @@ bool ListPrepared(const unwind::Memory& memory, uintptr_t field, const unwind::P
   }
   // A table that grows is replaced, and then freed.
   return memory.Load(field) == table;
+}
+
+std::optional<PreparedCode> PreparedCodeAt(const unwind::Memory& memory,
+                                           const unwind::FunctionTable& functions,
+                                           uintptr_t debug_table, uintptr_t start) {
+  const auto index = unwind::FindFunctionIndex(memory, functions, start);
+  const auto body = index ? unwind::RuntimeFunctionAt(memory, functions, *index) : std::nullopt;
+  if (!index || !body || functions.base + body->begin != start) return std::nullopt;
+  // Funclets follow their body, which has the debug info for all.
+  const uintptr_t debug_info = FindDebugInfo(memory, debug_table, *index).value_or(0);
+  uint32_t end = body->end;
+  for (uint32_t next = *index + 1; debug_info != 0 && next < functions.count; ++next) {
+    const auto funclet = unwind::RuntimeFunctionAt(memory, functions, next);
+    if (!funclet || funclet->begin != end || FindDebugInfo(memory, debug_table, next)) break;
+    end = funclet->end;
+  }
+  return PreparedCode{end - body->begin, debug_info};
 }
 
 }  // namespace hotwick::agent::coreclr

@@ -5,6 +5,7 @@
 // calls it, and all ends on any bytes.
 
 #include <cstdint>
+#include <optional>
 
 #include "agent/coreclr/profiling_api.h"
 #include "base/array.h"
@@ -29,5 +30,15 @@ uintptr_t FindPreparedTable(const unwind::Memory& memory, uintptr_t object,
 // False if `field` leads to no table of addresses in `image`.
 bool ListPrepared(const unwind::Memory& memory, uintptr_t field, const unwind::PeImage& image,
                   base::Array<PreparedMethod>& methods);
+
+struct PreparedCode {
+  uint32_t size;         // With its funclets.
+  uintptr_t debug_info;  // Or 0.
+};
+
+// None unless a function begins at `start`.
+std::optional<PreparedCode> PreparedCodeAt(const unwind::Memory& memory,
+                                           const unwind::FunctionTable& functions,
+                                           uintptr_t debug_table, uintptr_t start);
 
 }  // namespace hotwick::agent::coreclr

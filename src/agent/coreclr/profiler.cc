@@ -162,7 +162,7 @@ std::unique_ptr<HeapWatcher> Profiler::NewHeapWatcher(const HeapSettings& settin
 
 std::unique_ptr<EventWatcher> Profiler::NewEventWatcher(wire::EventGroup group,
                                                         const WatchContext& context) {
-  if (group == kCodeGroup) return NewHeapMapper(major_, pipe_, gate_, context);
+  if (group == kCodeGroup) return NewHeapMapper(major_, pipe_, gate_, thread_objects_, context);
   switch (group) {
     case wire::EventGroup::kWall:
       return NewAsyncWatcher(major_, pipe_, context);
