@@ -194,7 +194,7 @@ def test_follows_new_code_until_the_process_ends(runtime, hotwick, follow, mappe
     with perf.recording(target.pid):
         target.write("late\n")
         follower.wait_until(lambda: late in map_of(target.pid).read_text(), "the new method")
-        target.wait_for_cpu(1)
+        target.wait_for_cpu(0.5)
     assert target.wait() == 0 and follower.wait() == 0
     assert named_shares(perf)[late] > 20
     assert late in names_in(json.loads(follower.stdout)["map"])
@@ -252,7 +252,7 @@ def test_names_the_code_of_a_compiler(runtime, start, follow, map_of, perf, tmp_
     target.wait_for_cpu(0.5)
     follower = follow(target, "--jitdump", "--jitdump-dir", tmp_path)
     with perf.recording(target.pid):
-        target.wait_for_cpu(1.5)
+        target.wait_for_cpu(0.7)
     result = finish(follower)
     target.close()
     assert result["methods"] + result["precompiled"] > 1000 and result["lost"]["dropped"] == 0

@@ -28,7 +28,7 @@ class PerfData:
     @contextlib.contextmanager
     def recording(self, pid: int) -> Iterator[None]:
         """Brackets a block, once perf's own child has said that the events are on."""
-        command = self._perf("record", "-k", "mono", "-e", "cpu-clock:u", "-F", 2000, "-N",
+        command = self._perf("record", "-k", "mono", "-e", "cpu-clock:u", "-F", 4000, "-N",
                              "-o", self.path, "-p", pid, "--", "sh", "-c", "echo ON; cat")
         for _ in range(3):
             with Process(command) as perf:
@@ -42,11 +42,11 @@ class PerfData:
         raise ProcessError(f"perf did not start: {perf!r}")
 
     def record(self, target: Process, pid: int | None = None) -> "PerfData":
-        """A second of CPU time of `target`, or of its child `pid`."""
+        """Half a second of CPU time of `target`, or of its child `pid`."""
         busy = pid or target.pid
         with self.recording(busy):
-            goal = cpu_seconds(busy) + 1
-            target.wait_until(lambda: cpu_seconds(busy) >= goal, "a second of CPU time")
+            goal = cpu_seconds(busy) + 0.5
+            target.wait_until(lambda: cpu_seconds(busy) >= goal, "CPU time")
         return self
 
     def inject(self) -> "PerfData":
