@@ -93,7 +93,8 @@ def names_in(path):
              for line in Path(path).read_text().split("\n")[:-1]]
     assert all(lines)
     ranges = sorted((int(line[1], 16), int(line[2], 16)) for line in lines if line)
-    assert all(0 < size <= after - start for (start, size), (after, _) in itertools.pairwise(ranges))
+    for (start, size), (after, _) in itertools.pairwise(ranges):
+        assert 0 < size <= after - start
     return [line[3] for line in lines if line]
 
 

@@ -272,10 +272,11 @@ class HeapMapper final : public CodeMapper, CodeListener {
     if (image.prepared_field == 0)
       image.prepared_field = FindPreparedTable(nearby_, image.object, image.file);
     // The table may be replaced as it is read.
-    const auto list = [&] {
-      return ListPrepared(memory_, image.prepared_field, image.file, prepared_);
-    };
-    if (image.prepared_field == 0 || !(list() || list())) return;
+    bool listed = false;
+    for (int tries = 0; tries < 2 && !listed && image.prepared_field != 0; ++tries) {
+      listed = ListPrepared(memory_, image.prepared_field, image.file, prepared_);
+    }
+    if (!listed) return;
     for (const PreparedMethod& method : prepared_) {
       if (Piece* known = Find(method.start); known != nullptr && known->sent) {
         Keep(*known);
