@@ -79,7 +79,11 @@ def test_labels_stay_with_a_virtual_thread(jvm, record, collector):
     if jvm.version < 21:
         pytest.skip("virtual threads are from JDK 21")
     command = jvm.workload("Endpoints", "virtual", 2, flags=[f"-XX:+Use{collector}GC"])
-    assert not any(check_requests(jvm, record(command, "-i", "1ms")))
+    profile = record(command, "-i", "1ms", "-e", "cpu,wall")
+    assert not any(check_requests(jvm, profile))
+    parked = [event for event in profile.events("wall") if "virtual threads" in event["thread"]]
+    found = Counter(each.get("endpoint") for each in labels_under(jvm, parked, "request"))
+    assert found["/cart"] and found["/pay"] and found[None] < found.total() / 10
 
 
 def test_labels_follow_an_await(dotnet, record):
@@ -116,6 +120,14 @@ def test_no_sample_has_half_a_label_or_that_of_an_ended_thread(runtime, hotwick)
     assert all(each["trace_id"][0] == each["span_id"][0] for each in labels if "span_id" in each)
     chores = labels_under(runtime, events, "chore")
     assert chores and not any(chores)
+
+
+def test_a_probes_hits_have_labels(runtime, start, hotwick, tmp_path):
+    target = start(runtime.workload("Endpoints", "pool", 600))
+    hotwick.run("trace", runtime.method("Endpoints.pay"), "--args", "--limit", 5, "-o", "hits.wick",
+                "--pid", target.pid)
+    hits = Profile(tmp_path / "hits.wick").events("hit")
+    assert {hit["labels"]["endpoint"] for hit in hits} == {"/pay"}
 
 
 def otlp_samples(profile, *options):
@@ -258,6 +270,17 @@ def test_the_header_needs_no_library_and_no_agent(compiler, tmp_path):
          f"-I{API}", tmp_path / "program.c", "-o", tmp_path / "program"])
     program = run([tmp_path / "program"])
     assert program.stdout + program.stderr == ""
+
+
+def test_libraries_share_one_table(tmp_path):
+    (tmp_path / "library.c").write_text(
+        '#include "hotwick.h"\nint name(void* at) { return hotwick_name_code(at, 1, "f"); }')
+    (tmp_path / "program.c").write_text(
+        '#include "hotwick.h"\nint name(void*);\nchar code;\n'
+        'int main(void) { return !(name(&code) && hotwick_forget_code(&code)); }')
+    run(["cc", "-shared", "-fPIC", f"-I{API}", "library.c", "-o", "library.so"], cwd=tmp_path)
+    run(["cc", f"-I{API}", "program.c", "./library.so", "-o", "program"], cwd=tmp_path)
+    assert run(["./program"], cwd=tmp_path, check=False).returncode == 0
 
 
 def test_the_wrappers_need_no_agent(runtime):

@@ -1,10 +1,13 @@
 #include "agent/hotspot/parked_watcher.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "agent/hotspot/agent_threads.h"
 #include "agent/hotspot/java_stacks.h"
+#include "agent/hotspot/jdk_fields.h"
+#include "agent/hotspot/signal/java_labels.h"
 #include "agent/hotspot/virtual_threads.h"
 #include "base/hash.h"
 #include "base/text.h"
@@ -31,33 +34,38 @@ std::string_view StateOf(jint jvmti_state) {
   return (jvmti_state & JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER) != 0 ? "blocked" : "";
 }
 
-// The threads of one round, counted by their stack and state.
+// The threads of one round, counted by their stack, state and labels.
 class Tally {
  public:
   explicit Tally(agent::RingOutput& output) : output_(output) {}
 
-  // `each` is the event of one thread, but for its state.
+  // `each` is the event of one thread, but for its state and labels.
   void Begin(const agent::TimedEvent& each) { each_ = each; }
 
-  void Add(const agent::EventStack& stack, std::string_view state, uint64_t threads) {
-    const uint64_t key = base::HashText(agent::BytesOfItems(stack.frames), base::HashText(state));
+  void Add(const agent::EventStack& stack, std::string_view state, std::string_view labels,
+           uint64_t threads) {
+    const uint64_t key = base::HashText(agent::BytesOfItems(stack.frames),
+                                        base::HashText(state, base::HashText(labels)));
     if (Group* group = groups_.Find(key)) {
       group->threads += threads;
       return;
     }
-    const Group group{state, threads, frames_.size(), stack.frames.size(), stack.truncated};
-    if (!frames_.Append(stack.frames) || groups_.Put(key, group) == nullptr) {
-      Write(stack, state, threads);
+    const Group group{state,           threads,        frames_.size(), stack.frames.size(),
+                      stack.truncated, labels_.size(), labels.size()};
+    if (!frames_.Append(stack.frames) || !labels_.Append(labels) ||
+        groups_.Put(key, group) == nullptr) {
+      Write(stack, state, labels, threads);
     }
   }
 
   void End() {
     groups_.ForEach([&](uint64_t /*key*/, const Group& group) {
       Write({frames_.view().subspan(group.first, group.depth), group.truncated}, group.state,
-            group.threads);
+            {labels_.data() + group.first_label, group.label_bytes}, group.threads);
     });
     groups_.Clear();
     frames_.Clear();
+    labels_.Clear();
   }
 
  private:
@@ -66,9 +74,11 @@ class Tally {
     uint64_t threads;
     size_t first, depth;
     bool truncated;
+    size_t first_label, label_bytes;
   };
 
-  void Write(agent::EventStack stack, std::string_view state, uint64_t threads) {
+  void Write(agent::EventStack stack, std::string_view state, std::string_view labels,
+             uint64_t threads) {
     agent::TimedEvent event = each_;
     event.weight *= threads;
     event.texts = {state};
@@ -78,6 +88,11 @@ class Tally {
       not_begun = output_.names().StubFrame("[not yet run]");
       stack.frames = {&not_begun, 1};
     }
+    // A round's events share their time, so one without labels must not get those of a lost one.
+    if (g_java_labels.copy_count.load() != 0 &&
+        !output_.Write(wire::LabelledRecord{event.time_ns, event.tid}, labels)) {
+      return agent::CountDropped(event.kind, event.weight);
+    }
     agent::WriteEvent(output_, event, stack);
   }
 
@@ -85,13 +100,17 @@ class Tally {
   agent::TimedEvent each_;
   base::FlatMap<Group> groups_{4 * kMostThreads};
   base::Array<wire::FrameId> frames_{size_t{1} << 18};
+  base::Array<char> labels_{size_t{1} << 20};
 };
 
 // What needs a Java thread.
 class Rounds {
  public:
   Rounds(const Jvm& jvm, JNIEnv* jni, const agent::WatchContext& context)
-      : context_(context), threads_(jvm, jni), stacks_(jvm, context) {}
+      : context_(context),
+        threads_(jvm, jni),
+        stacks_(jvm, context),
+        id_(jvm, jni, "java.lang.Thread", "tid", 'J') {}
 
   bool HasWork() { return threads_.InUse(); }
 
@@ -134,9 +153,24 @@ class Rounds {
   // A mounted thread is sampled on its carrier.
   void Sample(jthread thread, uint64_t stands_for) {
     if (threads_.IsMounted(thread)) return;
+    const uint64_t labels_before = base::HashText(LabelsOf(thread));
     const auto stack = stacks_.Take(thread);
+    std::string_view labels = LabelsOf(thread);
     if (!stack || threads_.IsMounted(thread)) return;
-    tally_.Add(stack->named, StateOf(stack->state), stands_for);
+    // It may have run meanwhile, and turned to other work.
+    if (base::HashText(labels) != labels_before) {
+      labels = {};
+      ++agent::g_labels.lost_samples;
+    }
+    tally_.Add(stack->named, StateOf(stack->state), labels, stands_for);
+  }
+
+  // Valid until the next call.
+  std::string_view LabelsOf(jthread thread) {
+    if (g_java_labels.copy_count.load() == 0) return {};
+    agent::LabelText text(agent::g_labels.memory.load(), label_room_.data());
+    AddLabelsOfId(id_.LongOf(thread), text);
+    return {label_room_.data(), text.size()};
   }
 
   void NoteLimits(bool thinned) {
@@ -155,6 +189,8 @@ class Rounds {
   const agent::WatchContext& context_;
   VirtualThreads threads_;
   JavaStacks stacks_;
+  JdkField id_;
+  alignas(wire::ThreadLabels) std::array<char, agent::kLabelRoomBytes> label_room_;
   Tally tally_{context_.output};
   uint64_t most_ = kMostThreads;
   // Of all rounds so far.

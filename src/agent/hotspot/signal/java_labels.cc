@@ -57,7 +57,10 @@ uint64_t IdOf(KernelRoute memory, uintptr_t thread) {
 void AddJavaLabels(uintptr_t thread_pointer, agent::LabelText& text) {
   const uintptr_t thread = JavaThreadAt(text.memory(), thread_pointer);
   const uint64_t id = thread == 0 ? 0 : IdOf(text.memory(), thread);
-  if (id == 0) return;
+  if (id != 0) AddLabelsOfId(id, text);
+}
+
+void AddLabelsOfId(uint64_t id, agent::LabelText& text) {
   for (const auto& pages :
        std::span(g_java_labels.copies.data(), g_java_labels.copy_count.load())) {
     const uintptr_t address = pages[id / JavaLabelPage::kBlocks % pages.size()].load();

@@ -33,6 +33,8 @@ extern constinit JavaLabelState g_java_labels;
 // Where a thread's control block has its JavaThread; 0 until that is known.
 extern constinit std::atomic<uintptr_t> g_thread_slot;
 
+// Of the thread with that Java id.
+void AddLabelsOfId(uint64_t id, agent::LabelText& text);
 // The LabelHook.
 void AddJavaLabels(uintptr_t thread_pointer, agent::LabelText& text);
 
