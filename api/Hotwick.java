@@ -137,11 +137,14 @@ public final class Hotwick {
 
     private static Labels current(boolean make) {
         long id = threadId();
-        if (retryAt != 0 && System.nanoTime() - retryAt > 0) retry();
         Labels labels = THREADS[slot(id, 0)];
-        if (labels != null && labels.id == id) return labels;
-        for (int probe = 1; probe < BLOCKS && CROWDED[slot(id, 0)]; probe++) {
-            labels = THREADS[slot(id, probe)];
+        return labels != null && labels.id == id && retryAt == 0 ? labels : search(id, make);
+    }
+
+    private static Labels search(long id, boolean make) {
+        if (retryAt != 0 && System.nanoTime() - retryAt > 0) retry();
+        for (int probe = 0; probe < (CROWDED[slot(id, 0)] ? BLOCKS : 1); probe++) {
+            Labels labels = THREADS[slot(id, probe)];
             if (labels == null) break;
             if (labels.id == id) return labels;
         }

@@ -190,8 +190,9 @@ def test_views_show_and_choose_labels(runtime, pool, hotwick):
 
     changes = hotwick.run("diff", pool.path, pool.path, *PAY, "--json").stdout
     assert runtime.method("Endpoints.cart") not in changes and str(pay) in changes
-    warning = hotwick.run("report", pool.path, "--label", "endpiont=/cart").stderr
-    assert "no sample passes" in warning and re.search("endpoint=.*/pay", warning)
+    empty = hotwick.run("report", pool.path, "--label", "endpiont=/cart")
+    assert "no sample passes" in empty.stderr and re.search("endpoint=.*/pay", empty.stderr)
+    assert "hardly uses the CPU" not in empty.stdout
     refusal = hotwick.run("report", pool.path, "--label", "cart", check=False)
     assert refusal.returncode == 2 and "KEY=GLOB" in refusal.stderr
 

@@ -32,9 +32,10 @@ struct Facts {
   Postmortem postmortem;
 
   bool has_times() const { return recording::HasTimes(recording); }
-  // Whether some threads or stacks were filtered away.
+  // Whether some threads, stacks or labels were filtered away.
   bool is_partial() const {
-    return !applied.threads.empty() || !applied.include.empty() || !applied.exclude.empty();
+    return !applied.threads.empty() || !applied.include.empty() || !applied.exclude.empty() ||
+           !applied.labels.empty();
   }
 };
 
