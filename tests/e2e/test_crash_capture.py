@@ -120,7 +120,8 @@ def test_fail_fast(runtime, crasher):
     java = runtime.family == "jdk"
     assert (crash["name"], crash["message"]) == ("FatalError" if java else "FailFast", "on purpose")
     assert crash["cause"] == "fail_fast"
-    assert own_frames(crash["stack"]) == path_to(runtime, "Crashes.die" if java else "Crashes.giveUp")
+    caller = "Crashes.die" if java else "Crashes.giveUp"
+    assert own_frames(crash["stack"]) == path_to(runtime, caller)
 
 
 def test_a_fault_that_was_handled_is_not_blamed_for_fail_fast(dotnet, crasher):

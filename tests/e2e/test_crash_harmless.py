@@ -25,7 +25,8 @@ def caught_signals(pid):
 
 def test_millions_of_faults_that_a_jvm_handles_are_no_crash(jvm, crasher):
     # Compiled code would soon test for null instead of faulting.
-    death = crasher.launched(jvm, "storm", flags=["-Xint", "-Xss256k", "-XX:-StackTraceInThrowable"])
+    flags = ["-Xint", "-Xss256k", "-XX:-StackTraceInThrowable"]
+    death = crasher.launched(jvm, "storm", flags=flags)
     assert death.status == 0 and death.profile.events("crash") == []
     assert death.profile.target.figures == {"nulls": 2_000_000, "overflows": 1000}
 
@@ -93,8 +94,8 @@ def test_createdump_still_runs(dotnet, crasher, tmp_path, how):
 
 def test_a_core_is_still_dumped(runtime, hotwick, start, tmp_path):
     # With no memory in it, it is small.
-    dumping = ["sh", "-c", 'ulimit -c 8192 && echo 0 >/proc/self/coredump_filter && exec "$@"', "sh",
-               *command(runtime)]
+    dumping = ["sh", "-c", 'ulimit -c 8192 && echo 0 >/proc/self/coredump_filter && exec "$@"',
+               "sh", *command(runtime)]
 
     def signals_in_core():
         found = []

@@ -89,7 +89,7 @@ LastWords ReadLastWords(std::string_view printed) {
   if (Skip(text, "Terminating due to")) {
     return {Kind::kFailFast, "ExitOnOutOfMemoryError", FirstLine(text)};
   }
-  const LastWords banner = OfBanner(printed);
+  LastWords banner = OfBanner(printed);
   if (Skip(text, "Aborting due to")) {
     return {Kind::kFailFast, "CrashOnOutOfMemoryError", FirstLine(text), banner.error_file};
   }
