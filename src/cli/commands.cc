@@ -1,5 +1,6 @@
 #include "cli/codemap.h"
 #include "cli/command.h"
+#include "cli/flight/save_command.h"
 #include "cli/top/command.h"
 
 namespace hotwick::cli {
@@ -20,6 +21,7 @@ std::vector<std::unique_ptr<Command>> MakeAllCommands() {
   commands.push_back(MakeStartCommand());
   commands.push_back(MakeStatusCommand());
   commands.push_back(MakeStopCommand());
+  commands.push_back(MakeSaveCommand());
   commands.push_back(MakeReportCommand());
   commands.push_back(MakeExportCommand());
   commands.push_back(MakeDiffCommand());

@@ -49,7 +49,7 @@ int RecordTarget::Attach(const RecordJob& job) const {
   if (!output) return ReportFailure(output.error());
   const Status recorded = recorder::RecordAttached(*target, job.settings, std::move(*output), [&] {
     // A probe says when it is in place.
-    if (job.settings.probe) return;
+    if (job.settings.probe && !job.settings.keep) return;
     const auto& duration = job.settings.duration;
     if (!job.notice.empty()) Tell(job.notice);
     Tell(fmt::format("recording {} {}", DescribeTarget(*target),

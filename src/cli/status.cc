@@ -21,14 +21,15 @@ std::string AsLine(const Ticket& ticket) {
              "{}  {}  started {} ago  {}{}{}", ticket.target, StateName(ticket.state),
              FormatDuration(std::chrono::nanoseconds(now_ns - ticket.start_ns)),
              ticket.recording_path, ticket.failure.empty() ? "" : ": ", ticket.failure)) +
-         "\n";
+         (ticket.flight_text.empty() ? "" : "\n  " + os::TerminalSafe(ticket.flight_text)) + "\n";
 }
 
 std::string AsJson(const Ticket& ticket) {
-  return fmt::format(R"({{"pid":{},"state":"{}","start_ns":{},{},"error":{}}})", ticket.target,
+  return fmt::format(R"({{"pid":{},"state":"{}","start_ns":{},{},"error":{}{}}})", ticket.target,
                      StateName(ticket.state), ticket.start_ns,
                      OutputPaths{ticket.recording_path, ticket.page_path}.JsonFields(),
-                     ticket.failure.empty() ? "null" : os::JsonString(ticket.failure));
+                     ticket.failure.empty() ? "null" : os::JsonString(ticket.failure),
+                     ticket.flight_json.empty() ? "" : ",\"keep\":" + ticket.flight_json);
 }
 
 class StatusCommand final : public Command {

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/flight/keep_options.h"
 #include "cli/record_options.h"
 #include "host/recorder/background.h"
 
@@ -24,12 +25,13 @@ class StopCommand final : public Command {
     if (!pid) return ReportFailure(pid.error());
     const auto ticket = recorder::StopBackground(*pid);
     if (!ticket) return ReportFailure(ticket.error());
+    if (!ticket->flight_text.empty()) Tell(ticket->flight_text);
     if (!ticket->failure.empty()) return ReportFailure({ticket->failure});
 
     const OutputPaths paths{ticket->recording_path, ticket->page_path};
     const auto summary = paths.Summarize(json_);
     if (!summary) return ReportFailure(summary.error());
-    const int code = PrintResult(*summary);
+    const int code = PrintResult(json_ ? WithFlightJson(*summary, ticket->flight_json) : *summary);
     Tell(paths.Describe());
     return code;
   }

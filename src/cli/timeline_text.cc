@@ -30,6 +30,7 @@ constexpr auto kCounterStyles = std::to_array<CounterStyle>({
     {"cpu_ns", "Cores used", Cores, Detail::kSummary},
     {"throttled_ns", "Throttled", TimeASecond, Detail::kBrief},
     {"rss_bytes", "Resident", FormatSize, Detail::kFull},
+    {"heap_limit_bytes", "Heap limit", FormatSize, Detail::kFull},
     {"heap_committed_bytes", "Heap committed", FormatSize, Detail::kFull},
     {"heap_bytes", "Heap in use", FormatSize, Detail::kSummary},
     {"threads", "Threads", FormatNumber, Detail::kFull},

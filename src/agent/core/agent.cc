@@ -34,6 +34,7 @@
 #include "base/mutex.h"
 #include "base/text.h"
 #include "wire/crash_records.h"
+#include "wire/flight.h"
 #include "wire/ring.h"
 
 namespace hotwick::agent {
@@ -246,6 +247,7 @@ bool StartSession(Runtime& runtime, std::string_view options, Arrival arrival) {
 
   const Runtime::Description description = runtime.Describe();
   const std::string_view refusal = PrepareHandler(description);
+  hello.features |= wire::kKnowsDumpRequests;
   hello.signal = g_session.signal;
   hello.runtime.Set(description.name);
   hello.runtime_version.Set(description.version);
@@ -280,6 +282,11 @@ void WalkSoon() {
 bool WalkNow(uint64_t timeout_ns) {
   // A sample that came as its session ended is never walked, so it is not waited for.
   return !InSession() || g_handler.lanes.AwaitDrain(timeout_ns);
+}
+
+void RequestSave() {
+  if (g_session.phase.load() != kRunning || !InSession()) return;
+  if ((g_session.features & wire::kHearDumpRequests) != 0) SendFromOutside(wire::SaveRequest{});
 }
 
 void AnnounceThread(uint32_t tid, std::string_view name) {

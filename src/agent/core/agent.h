@@ -44,6 +44,9 @@ void WalkSoon();
 // returns at once when none is waiting that has a stack or an id.
 bool WalkNow(uint64_t timeout_ns);
 
+// Passes on the runtime's request for a dump, if the recorder has asked to hear of those.
+void RequestSave();
+
 // Lets the recorder sample a new thread at once, or learn its full name. `tid` 0 is the calling
 // thread, and `name` may be empty. It does not block, and costs next to nothing between sessions.
 void AnnounceThread(uint32_t tid, std::string_view name);

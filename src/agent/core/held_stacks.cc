@@ -25,6 +25,14 @@ void HeldStacks::Hold(const TimedEvent& event, const EventStack& stack) {
   const uint64_t key = base::HashText(BytesOfItems(stack.frames), base::HashText(name));
   const Held* held = by_content_.Find(key);
   if (held == nullptr) {
+    // The waits under way lose their stacks once, rather than all later ones.
+    if (by_content_.full() || frames_.size() + stack.frames.size() > kMostFrames ||
+        letters_.size() + name.size() > kMostLetters || held_.full()) {
+      held_.Clear();
+      by_content_.Clear();
+      frames_.Clear();
+      letters_.Clear();
+    }
     const Held added{frames_.size(), stack.frames.size(), letters_.size(), name.size(),
                      stack.truncated};
     if (frames_.Append(stack.frames) && letters_.Append(name)) held = by_content_.Put(key, added);

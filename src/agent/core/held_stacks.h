@@ -27,6 +27,9 @@ class HeldStacks {
   void Write(RingOutput& output, TimedEvent event);
 
  private:
+  static constexpr size_t kMostFrames = 1 << 19;
+  static constexpr size_t kMostLetters = 1 << 20;
+
   struct Held {
     size_t first_frame, frames, first_letter, letters;
     bool truncated;
@@ -34,8 +37,8 @@ class HeldStacks {
 
   base::FlatMap<Held> held_{1 << 16};  // By tid.
   base::FlatMap<Held> by_content_{1 << 14};
-  base::Array<wire::FrameId> frames_{1 << 19};
-  base::Array<char> letters_{1 << 20};
+  base::Array<wire::FrameId> frames_{kMostFrames};
+  base::Array<char> letters_{kMostLetters};
 };
 
 }  // namespace hotwick::agent

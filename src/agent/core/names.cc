@@ -1,7 +1,11 @@
 #include "agent/core/names.h"
 
+#include <type_traits>
+
+#include "base/clock.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "wire/flight.h"
 
 namespace hotwick::agent {
 
@@ -12,7 +16,8 @@ template <typename Record, typename Id>
 Id Names::Intern(base::FlatMap<Id>& ids, uint64_t key, Record record, std::string_view tail,
                  std::string_view more_tail) {
   if (const Id* known = ids.Find(key)) return *known;
-  record.id = static_cast<Id>(ids.size() + 1);
+  constexpr bool kRenewed = std::is_same_v<Id, wire::SymbolId> || std::is_same_v<Id, wire::FrameId>;
+  record.id = static_cast<Id>((kRenewed ? epoch_ << wire::kEpochShift : 0) | (ids.size() + 1));
   if (ids.Put(key, record.id) == nullptr) {
     Note("The agent's table of names filled up, so later code shows as [unknown].");
     return Id{};
@@ -20,6 +25,19 @@ Id Names::Intern(base::FlatMap<Id>& ids, uint64_t key, Record record, std::strin
   if (output_.MakeRoom() && ring_.Write(record, tail, more_tail)) return record.id;
   ids.Erase(key);
   return Id{};
+}
+
+void Names::RenewIfLarge(uint64_t now_ns) {
+  // An id outlasts one renewal, and may be on its way for a second and a batch.
+  constexpr uint64_t kShortestEpochNs = 2 * base::kNsPerSecond;
+  const bool large =
+      symbols_.size() >= wire::kMaxSymbols / 16 || frames_.size() >= wire::kMaxFrames / 8;
+  if (!large || now_ns < renewed_ns_ + kShortestEpochNs) return;
+  renewed_ns_ = now_ns;
+  symbols_.Clear();
+  frames_.Clear();
+  epoch_ = wire::NextEpoch(epoch_);
+  ++renewals_;
 }
 
 bool Names::HasRoomForPlace(uint64_t key) {

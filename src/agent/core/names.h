@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 #include "base/flat_map.h"
 #include "wire/records.h"
@@ -54,6 +56,16 @@ class Names {
   // A sentence for the report, on what limits this recording. A repeat is ignored.
   void Note(std::string_view sentence);
 
+  // Starts a new epoch if the tables have grown large, so that code which comes and goes can never
+  // fill them. Not within a walk, and only for a recorder that has allowed it: see wire/flight.h.
+  void RenewIfLarge(uint64_t now_ns);
+  // Whether that has happened since `seen` was last passed. Then all cached ids of symbols and
+  // frames are to be dropped. It needs no lock.
+  bool RenewedSince(uint32_t& seen) const {
+    const uint32_t renewals = renewals_.load(std::memory_order_relaxed);
+    return std::exchange(seen, renewals) != renewals;
+  }
+
  private:
   // Lines and instructions may fill only a part of the table of frames, so that a long recording
   // loses them rather than its names.
@@ -72,6 +84,9 @@ class Names {
   base::FlatMap<wire::SymbolId> symbols_{wire::kMaxSymbols};
   base::FlatMap<wire::FrameId> frames_{wire::kMaxFrames};
   base::FlatMap<bool> notes_{64};
+  uint32_t epoch_ = 0;
+  std::atomic<uint32_t> renewals_ = 0;
+  uint64_t renewed_ns_ = 0;
 };
 
 }  // namespace hotwick::agent

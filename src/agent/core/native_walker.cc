@@ -28,6 +28,7 @@ void NativeWalker::Hide(uintptr_t function) { g_hidden.store(function); }
 
 void NativeWalker::Refresh() {
   refreshed_ns_ = base::UnixNs();
+  if (names_.RenewedSince(renewals_)) sites_.Clear();
   if (!modules_.Refresh()) return;
   tables_.Forget();
   sites_.Clear();

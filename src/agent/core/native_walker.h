@@ -48,6 +48,7 @@ class NativeWalker {
   Names& names_;
   Modules modules_;
   uint64_t refreshed_ns_ = 0;
+  uint32_t renewals_ = 0;
   CachedMemory tables_;
   base::FlatMap<Site> sites_{24'000};      // By instruction; emptied when full.
   base::FlatMap<Framing> framings_{4096};  // Likewise.

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "agent/core/agent.h"
 #include "agent/core/crash_report.h"
 #include "agent/core/event_session.h"
 #include "agent/core/held_stacks.h"
@@ -12,6 +13,7 @@
 #include "agent/core/wall_sampler.h"
 #include "agent/signal/handler.h"
 #include "base/clock.h"
+#include "wire/flight.h"
 #include "wire/look_record.h"
 
 namespace hotwick::agent {
@@ -65,6 +67,9 @@ class Pump {
   // False when a lane was in use.
   bool PumpBatch(StackWalker& walker, ManagedWalker& managed, bool last) {
     const base::Mutex::Lock lock(output_.mutex());
+    if ((SessionFeatures() & wire::kRenewNames) != 0) {
+      output_.names().RenewIfLarge(base::MonotonicNs());
+    }
     const uint64_t start = base::UnixNs();
     bool begun = false;
     const bool complete = g_handler.lanes.Drain([&](const RawSample& sample) {

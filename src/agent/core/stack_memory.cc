@@ -22,7 +22,10 @@ StackMemory::Stack StackMemory::StackOf(const RawSample& sample, StackWalker& wa
   const bool sound =
       all_listed_ && stack.whole && std::ranges::count(stack.frames, wire::FrameId::kUnknown) == 0;
   const uint32_t number = sound ? Keep(stack.frames) : 0;
-  if (number == 0) return stack;
+  if (number == 0) {
+    Forget(sample);
+    return stack;
+  }
   Remember(sample, number, walker);
   return {FramesOf(number), false};
 }
@@ -56,6 +59,14 @@ uint32_t StackMemory::Keep(std::span<const wire::FrameId> frames) {
 std::span<const wire::FrameId> StackMemory::FramesOf(uint32_t number) const {
   if (number > extents_.size()) return {};
   return frames_.view().subspan(extents_[number - 1].first, extents_[number - 1].count);
+}
+
+// An entry that is not renewed would go on giving ids that the recorder may have forgotten.
+void StackMemory::Forget(const RawSample& sample) {
+  const uint64_t key = KnownStacks::KeyOf({sample.record.tid, sp_, sample.captured()});
+  for (KnownStacks::Entry& entry : table_.EntriesFor(key)) {
+    if (entry.Match(key, stack_) != 0) entry.Set(0, 0, {}, 0);
+  }
 }
 
 void StackMemory::Remember(const RawSample& sample, uint32_t number, StackWalker& walker) {

@@ -33,6 +33,7 @@ class StackMemory final : private unwind::MemoryCopy::Watcher {
   void OnRead(uintptr_t address, std::span<std::byte> bytes) override;
   uint32_t Keep(std::span<const wire::FrameId> frames);
   std::span<const wire::FrameId> FramesOf(uint32_t number) const;
+  void Forget(const RawSample& sample);
   void Remember(const RawSample& sample, uint32_t number, StackWalker& walker);
   bool DiffersInVain(const KnownStacks::Entry& entry, const RawSample& sample, StackWalker& walker);
 

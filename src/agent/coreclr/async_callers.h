@@ -27,6 +27,7 @@ class AsyncCallers {
   // Comes for each managed call, once the caller's frames are pushed. The callee's begins at `sp`.
   void Saw(const Walk& walk, const Site& callee, uintptr_t sp, const Site& caller);
   void EndWalk(Walk& walk);
+  void ForgetFrames() { machines_.Clear(); }
 
  private:
   struct Resumed {

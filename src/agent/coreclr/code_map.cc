@@ -45,9 +45,7 @@ void CodeMap::ForgetUnloaded() {
   while (unloads_ != unloads && is_stranger(gate_.FreedBy(unloads_))) ++unloads_;
   if (unloads_ == unloads) return;
   unloads_ = unloads;
-  passing_.ForgetSites();
-  passing_.methods.Clear();
-  passing_.types.Clear();
+  passing_.Forget();
   namer_.Forget();
 }
 

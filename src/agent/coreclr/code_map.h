@@ -86,6 +86,11 @@ class CodeMap {
   // These two last until the next call, and are empty for what may be gone.
   std::string_view Spell(const LockType& type);
   std::string_view SpellMethod(FunctionId function, uint64_t ran_at_ns);
+  // Drops every id that has been handed out.
+  void ForgetFrames() {
+    lasting_.Forget();
+    passing_.Forget();
+  }
   // Of a generic type that can never be unloaded.
   void DescribeLastArgument(ClassId type, MethodName& name);
 
@@ -112,6 +117,11 @@ class CodeMap {
     void ForgetSites() {
       sites.Clear();
       inlined.Clear();
+    }
+    void Forget() {
+      ForgetSites();
+      methods.Clear();
+      types.Clear();
     }
   };
   // Lasting code. An image has its table of functions; a code heap has none.

@@ -17,6 +17,12 @@ class Walker : public ManagedWalker {
          bool compare);
   ~Walker() override;
 
+  void BeginBatch() override {
+    if (!names_.RenewedSince(renewals_)) return;
+    code_.ForgetFrames();
+    async_.ForgetFrames();
+    stub_pages_.Clear();
+  }
   Step StepOut(Walk& walk) override;
   void AfterNativeStep(Walk& walk) override;
   bool Resume(Walk& walk) override;
@@ -52,6 +58,7 @@ class Walker : public ManagedWalker {
 
   Names& names_;
   const ProcessMemory& memory_;
+  uint32_t renewals_ = 0;
   CodeMap code_;
   AsyncCallers async_;
   std::optional<Oracle> oracle_;

@@ -37,6 +37,7 @@ class ComparingWalker final : public agent::ManagedWalker {
     tables_.methods().ReportSymbolsTo(symbols_);
   }
 
+  void BeginBatch() override { tables_.BeginBatch(); }
   Step StepOut(Walk& walk) override { return tables_.StepOut(walk); }
   bool Resume(Walk& walk) override { return tables_.Resume(walk); }
 

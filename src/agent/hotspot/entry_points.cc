@@ -33,6 +33,8 @@ jvmtiEventCallbacks Callbacks() {
   callbacks.ThreadStart = [](jvmtiEnv*, JNIEnv* jni, jthread thread) {
     g_runtime->OnThreadStart(jni, thread);
   };
+  // A SIGQUIT that starts the attach listener does not get here.
+  callbacks.DataDumpRequest = [](jvmtiEnv*) { agent::RequestSave(); };
   SetOracleCallbacks(callbacks);
   callbacks.ClassPrepare = [](jvmtiEnv*, JNIEnv*, jthread, jclass java_class) {
     g_runtime->OnClassPrepare(java_class);

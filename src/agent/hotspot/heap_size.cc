@@ -12,6 +12,7 @@ using Gauge = jlong (*)();
 
 constinit std::atomic<Gauge> g_total = nullptr;
 constinit std::atomic<Gauge> g_free = nullptr;
+constinit std::atomic<Gauge> g_max = nullptr;
 
 Gauge Find(const Jvm& jvm, std::atomic<Gauge>& gauge, const char* name) {
   if (gauge.load() == nullptr && jvm.library != nullptr) {
@@ -35,6 +36,12 @@ std::optional<HeapSize> ReadHeapSize(const Jvm& jvm) {
     }
   }
   return std::nullopt;
+}
+
+std::optional<uint64_t> ReadHeapLimit(const Jvm& jvm) {
+  const Gauge max_bytes = Find(jvm, g_max, "JVM_MaxMemory");
+  if (max_bytes == nullptr) return std::nullopt;
+  return max_bytes();
 }
 
 }  // namespace hotwick::hotspot

@@ -15,5 +15,7 @@ struct HeapSize {
 // What java.lang.Runtime would say, with no Java code run. It is for a Java thread, and waits for
 // the end of a collection. Inside one, only a PausedHeap may be read.
 std::optional<HeapSize> ReadHeapSize(const Jvm& jvm);
+// Likewise, the most that it may grow to.
+std::optional<uint64_t> ReadHeapLimit(const Jvm& jvm);
 
 }  // namespace hotwick::hotspot

@@ -45,6 +45,7 @@ class HotSpotRuntime::SessionWalker final : public agent::ManagedWalker {
 
   void BeginBatch() override {
     runtime_.threads_.SendNames(names_);
+    walker_->BeginBatch();
     if (recompiler_ != nullptr) recompiler_->Advance();
   }
   Step StepOut(Walk& walk) override { return walker_->StepOut(walk); }
@@ -148,7 +149,8 @@ void HotSpotRuntime::SetEvents(jvmtiEventMode mode) {
   for (const jvmtiEvent event :
        {JVMTI_EVENT_VM_INIT, JVMTI_EVENT_VM_DEATH, JVMTI_EVENT_THREAD_START,
         JVMTI_EVENT_DYNAMIC_CODE_GENERATED, JVMTI_EVENT_GARBAGE_COLLECTION_START,
-        JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_EVENT_RESOURCE_EXHAUSTED}) {
+        JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_EVENT_RESOURCE_EXHAUSTED,
+        JVMTI_EVENT_DATA_DUMP_REQUEST}) {
     set(event);
   }
   if (mode == JVMTI_DISABLE) exhaustion_imports_.reset();

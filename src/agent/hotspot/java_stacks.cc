@@ -7,6 +7,7 @@ namespace hotwick::hotspot {
 JavaStacks::JavaStacks(const Jvm& jvm, const agent::WatchContext& context)
     : jvmti_(jvm.jvmti),
       max_depth_(context.max_depth),
+      names_(context.output.names()),
       methods_(jvm, context.output.names(), &context.output.mutex()),
       named_(max_depth_) {
   AskForSources(jvmti_);
@@ -27,6 +28,7 @@ std::optional<JavaStacks::Stack> JavaStacks::Take(jthread thread) {
 }
 
 agent::EventStack JavaStacks::Name(std::span<const jvmtiFrameInfo> frames) {
+  if (names_.RenewedSince(renewals_)) known_.Clear();
   named_.Clear();
   for (const jvmtiFrameInfo& frame : frames) {
     if (!named_.Push(FrameOf(frame))) break;

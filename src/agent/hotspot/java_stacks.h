@@ -37,6 +37,8 @@ class JavaStacks {
 
   jvmtiEnv* jvmti_;
   uint32_t max_depth_;
+  const agent::Names& names_;
+  uint32_t renewals_ = 0;
   MethodIdNames methods_;
   base::FlatMap<wire::FrameId> known_{size_t{1} << 17};
   base::Array<wire::FrameId> named_;

@@ -35,8 +35,11 @@ wire::FrameId MethodIdNames::Frame(const CallFrame& frame) {
 
 LineTables::Table MethodIdNames::TableOf(void* method) {
   const auto key = reinterpret_cast<uintptr_t>(method);
-  if (const LineTables::Table* known = tables_.Find(key)) return *known;
-  if (tables_.full() || lines_.full()) {
+  const bool renewed = names_.RenewedSince(renewals_);
+  if (const LineTables::Table* known = tables_.Find(key); known != nullptr && !renewed) {
+    return *known;
+  }
+  if (renewed || tables_.full() || lines_.full()) {
     tables_.Clear();
     lines_.Clear();
   }

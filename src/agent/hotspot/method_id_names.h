@@ -37,6 +37,7 @@ class MethodIdNames {
   base::Mutex* ring_;
   JNIEnv* jni_ = nullptr;
   bool attached_ = false;
+  uint32_t renewals_ = 0;
   LineTables lines_;
   base::FlatMap<LineTables::Table> tables_{size_t{1} << 17};
 };

@@ -55,6 +55,13 @@ class MethodNames {
     return ReadSymbol(process_.Load(holder + layout_.class_name), name);
   }
 
+  // Drops every id that has been handed out.
+  void ForgetFrames() {
+    entries_.Clear();
+    lines_.Clear();
+    continuation_frames_.Clear();
+  }
+
   // From now on, `symbols` gets the symbol of each frame that is handed out.
   void ReportSymbolsTo(base::FlatMap<wire::SymbolId>& symbols) { symbols_ = &symbols; }
 

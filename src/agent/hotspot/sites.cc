@@ -42,10 +42,7 @@ Sites::Sites(const Layout& layout, const unwind::Memory& process, agent::Names& 
 std::optional<Site> Sites::Find(ProgramCounter pc) {
   if (interpreter_.Contains(pc.address())) return Site{.kind = CodeKind::kInterpreter};
   if (const Site* known = Known(pc)) return *known;
-  if (sites_.full() || frames_.size() > kMaxPooledFrames) {
-    sites_.Clear();
-    frames_.Clear();
-  }
+  if (sites_.full() || frames_.size() > kMaxPooledFrames) Forget();
   auto site = Resolve(pc);
   if (!site || site->kind == CodeKind::kInterpreter) return site;
   // The blob may have been replaced while it was being read.

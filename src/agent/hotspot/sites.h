@@ -84,6 +84,10 @@ class Sites {
   std::span<const wire::FrameId> FramesOf(const Site& site) const {
     return {frames_.data() + site.first_frame, site.frame_count};
   }
+  void Forget() {
+    sites_.Clear();
+    frames_.Clear();
+  }
   void RememberRule(unwind::ProgramCounter pc, const unwind::Rule& rule);
   bool IsReturnAddress(uintptr_t address);
   // Whether the compiler has recorded a call that returns to `address`, in the nmethod `blob`.

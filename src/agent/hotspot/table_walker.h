@@ -17,6 +17,11 @@ class TableWalker final : public agent::ManagedWalker {
   TableWalker(const Layout& layout, agent::Names& names, const unwind::Memory& process,
               const OldCode& old_code);
 
+  void BeginBatch() override {
+    if (!names_.RenewedSince(renewals_)) return;
+    methods_.ForgetFrames();
+    sites_.Forget();
+  }
   agent::Step StepOut(agent::Walk& walk) override;
   bool Resume(agent::Walk& walk) override;
   agent::Step EndWalk(agent::Walk& walk, agent::Step ending) override;
@@ -55,6 +60,7 @@ class TableWalker final : public agent::ManagedWalker {
   CallerSearch search_;
   AssemblySearch assembly_;
   std::optional<Progress> progress_;
+  uint32_t renewals_ = 0;
 };
 
 }  // namespace hotwick::hotspot

@@ -13,6 +13,7 @@
 #include "agent/hotspot/heap_size.h"
 #include "agent/hotspot/known_frames.h"
 #include "agent/hotspot/thread_events.h"
+#include "wire/flight.h"
 
 namespace hotwick::hotspot {
 namespace {
@@ -259,6 +260,9 @@ class TimelineWatcher final : public JavaWatcher {
   }
 
   void PostCounters(JNIEnv* jni) {
+    if ((agent::SessionFeatures() & wire::kTellHeapLimit) != 0) {
+      PostCounter("heap_limit_bytes", ReadHeapLimit(jvm_).value_or(wire::kNotKnown));
+    }
     if (const auto heap = ReadHeapSize(jvm_)) {
       PostCounter("heap_bytes", heap->used);
       PostCounter("heap_committed_bytes", heap->committed);

@@ -12,6 +12,7 @@
 #include "host/analysis/leaks.h"
 #include "host/analysis/lines.h"
 #include "host/analysis/sites.h"
+#include "host/recording/excerpt.h"
 
 namespace hotwick::analysis {
 namespace {
@@ -72,7 +73,9 @@ std::vector<Period> FindPeriods(const Recording& recording,
       period.smallest_leak =
           std::max(period.smallest_leak, kFewestLeakedSamples * kFinestOnCoreClr);
     }
-    period.has_start_up = !recording.processes[process].attached && from_ns <= period.from_ns;
+    period.has_start_up = !recording.processes[process].attached &&
+                          !recording::HasLostItsStart(recording.processes[process]) &&
+                          from_ns <= period.from_ns;
     period.from_ns = std::max(period.from_ns, from_ns);
   }
   return periods;

@@ -15,7 +15,8 @@ uint64_t WholeNs(double ns) { return ns > 0 ? std::llround(std::min(ns, 0x1p62))
 }  // namespace
 
 Latency::Latency(const wire::TallyRecord& record, std::string_view buckets)
-    : max_ns_(WholeNs(static_cast<double>(record.max_ticks) * record.ns_per_tick)) {
+    : max_ticks_(record.max_ticks),
+      max_ns_(WholeNs(static_cast<double>(record.max_ticks) * record.ns_per_tick)) {
   wire::BucketCount entry{};
   for (uint64_t next = 0; buckets.size() >= sizeof(entry); buckets.remove_prefix(sizeof(entry))) {
     std::memcpy(&entry, buckets.data(), sizeof(entry));
@@ -23,9 +24,25 @@ Latency::Latency(const wire::TallyRecord& record, std::string_view buckets)
     next = entry.bucket + 1;
     const auto ticks =
         static_cast<double>(wire::FirstTickOf(entry.bucket) + wire::FirstTickOf(next) - 1);
-    bins_.push_back({std::min(WholeNs(ticks / 2 * record.ns_per_tick), max_ns_), entry.count});
+    bins_.push_back(
+        {std::min(WholeNs(ticks / 2 * record.ns_per_tick), max_ns_), entry.count, entry.bucket});
     count_ += entry.count;
   }
+}
+
+Latency Latency::Since(const Latency& earlier) const {
+  Latency later;
+  for (Bin bin : bins_) {
+    const auto old = std::ranges::lower_bound(earlier.bins_, bin.bucket, {}, &Bin::bucket);
+    if (old != earlier.bins_.end() && old->bucket == bin.bucket) {
+      bin.count -= std::min(bin.count, old->count);
+    }
+    if (bin.count == 0) continue;
+    later.bins_.push_back(bin);
+    later.count_ += bin.count;
+    later.max_ns_ = max_ticks_ > earlier.max_ticks_ ? max_ns_ : bin.ns;
+  }
+  return later;
 }
 
 std::optional<uint64_t> Latency::Percentile(unsigned percent) const {

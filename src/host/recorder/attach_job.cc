@@ -57,7 +57,10 @@ Status RecordAttached(const attach::Target& target, const Settings& settings, Ou
   bool announced = false;
   do {
     written = recorder.Step(std::array{signals->fd()});
-    if (written && recorder.started() && !std::exchange(announced, true)) on_sampling();
+    // A flight recorder's rules do not work until their probe is in place.
+    const bool armed = !settings.keep || !settings.probe ||
+                       (settings.probe->listener.armed() && !recorder.is_due_to_end());
+    if (written && recorder.started() && armed && !std::exchange(announced, true)) on_sampling();
   } while (written && !recorder.is_due_to_end() && !signals->Next() &&
            (recorder.open_sessions() != 0 || os::WaitReadable(place->listener(), {})));
   const Status finished = recorder.Finish(signals->fd(), [&] {

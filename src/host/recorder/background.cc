@@ -17,28 +17,26 @@
 namespace hotwick::recorder {
 namespace {
 
-// The same in every shell of one user, which $XDG_RUNTIME_DIR and $TMPDIR are not.
-Result<std::string> TicketFolder() {
-  const std::string folder = fmt::format("/tmp/hotwick-{}", geteuid());
-  mkdir(folder.c_str(), 0700);
-  struct stat status = {};
-  if (lstat(folder.c_str(), &status) != 0) return FailErrno("cannot make {}", folder);
-  if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() || (status.st_mode & 077) != 0) {
-    return Fail("{} is not a private folder of yours; have it removed", folder);
-  }
-  return folder;
-}
-
 Result<std::string> TicketPath(pid_t target) {
-  const auto folder = TicketFolder();
+  const auto folder = PrivateFolder();
   if (!folder) return folder.error();
   return fmt::format("{}/{}", *folder, target);
+}
+
+// Beside the ticket, under a name that is no pid.
+std::string FlightPath(const std::filesystem::path& ticket) {
+  return ticket.parent_path() / ("flight-" + ticket.filename().string());
 }
 
 std::optional<pid_t> LockHolder(int fd) {
   struct flock lock = {.l_type = F_WRLCK};
   if (fcntl(fd, F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK) return std::nullopt;
   return lock.l_pid;
+}
+
+void RemoveTicket(const std::string& path) {
+  unlink(FlightPath(path).c_str());
+  unlink(path.c_str());
 }
 
 bool Lock(int fd, int command) {
@@ -61,10 +59,16 @@ Ticket ReadTicket(pid_t target, const std::string& path, bool running) {
                 .recording_path = fields[1],
                 .page_path = fields[2],
                 .failure = fields[3]};
+  if (const auto flight = os::ReadFile(FlightPath(path))) {
+    ticket.flight_json = flight->substr(0, flight->find('\n'));
+    ticket.flight_text = flight->substr(flight->find('\n') + 1);
+  }
   if (running) return ticket;
   if (!has_outcome) {
-    ticket.failure =
-        fmt::format("the recorder was killed; {} holds what it had written", ticket.recording_path);
+    ticket.failure = ticket.flight_json.empty()
+                         ? fmt::format("the recorder was killed; {} holds what it had written",
+                                       ticket.recording_path)
+                         : "the recorder was killed, and what it had not saved is lost";
   }
   ticket.state = ticket.failure.empty() ? Ticket::State::kFinished : Ticket::State::kFailed;
   return ticket;
@@ -93,6 +97,7 @@ Status RunWithTicket(const Ticket& ticket, const std::string& path, const Backgr
     return Fail("process {0} is already being recorded; end that with `hotwick stop --pid {0}`",
                 ticket.target);
   }
+  unlink(FlightPath(path).c_str());
   if (ftruncate(file->get(), 0) != 0) return FailErrno("cannot write {}", path);
   Status status = os::WriteAll(file->get(),
                                fmt::format("{1}{0}{2}{0}{3}{0}", '\0', base::UnixNs(),
@@ -105,13 +110,38 @@ Status RunWithTicket(const Ticket& ticket, const std::string& path, const Backgr
       on_sampling();
     });
   }
-  if (!started) unlink(path.c_str());
+  if (!started) RemoveTicket(path);
   // A full disk loses the outcome, and the ticket then reads as a failure all the same.
   (void)os::WriteAll(file->get(), (status ? "" : status.error().message) + '\0', path);
   return status;
 }
 
 }  // namespace
+
+std::string PrivateFolderOf(uid_t user) { return fmt::format("/tmp/hotwick-{}", user); }
+
+Result<std::string> PrivateFolder() {
+  const std::string folder = PrivateFolderOf(geteuid());
+  mkdir(folder.c_str(), 0700);
+  struct stat status = {};
+  if (lstat(folder.c_str(), &status) != 0) return FailErrno("cannot make {}", folder);
+  if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() || (status.st_mode & 077) != 0) {
+    return Fail("{} is not a private folder of yours; have it removed", folder);
+  }
+  return folder;
+}
+
+void PostFlight(pid_t target, const std::string& text, const std::string& json) {
+  const auto ticket = TicketPath(target);
+  if (!ticket) return;
+  const std::string path = FlightPath(*ticket);
+  const std::string partial = path + ".new";
+  const auto file = os::Open(partial, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  if (!file || !os::WriteAll(file->get(), json + '\n' + text, partial) ||
+      rename(partial.c_str(), path.c_str()) != 0) {
+    unlink(partial.c_str());
+  }
+}
 
 Status StartInBackground(const Ticket& ticket, const BackgroundJob& job) {
   const auto path = TicketPath(ticket.target);
@@ -142,7 +172,7 @@ Status StartInBackground(const Ticket& ticket, const BackgroundJob& job) {
 }
 
 Result<std::vector<Ticket>> ListBackground() {
-  const auto folder = TicketFolder();
+  const auto folder = PrivateFolder();
   if (!folder) return folder.error();
   std::vector<Ticket> tickets;
   std::error_code failure;
@@ -173,7 +203,7 @@ Result<Ticket> StopBackground(pid_t target) {
     if (!Lock(file->get(), F_SETLKW)) return FailErrno("cannot wait for the recorder");
   }
   Ticket ticket = ReadTicket(target, *path, false);
-  unlink(path->c_str());
+  RemoveTicket(*path);
   return ticket;
 }
 

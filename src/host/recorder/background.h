@@ -23,11 +23,22 @@ struct Ticket {
   std::string page_path;  // May be empty.
   State state = State::kRecording;
   std::string failure;
+  // Of a flight recorder, as last posted: a line of text, and a JSON object. Otherwise empty.
+  std::string flight_text;
+  std::string flight_json;
 };
+
+// The same in every shell of one user, which $XDG_RUNTIME_DIR and $TMPDIR are not.
+std::string PrivateFolderOf(uid_t user);
+// Ours. It is made if need be.
+Result<std::string> PrivateFolder();
 
 // Runs `job` in a detached process, and returns once it has called its argument or failed.
 using BackgroundJob = std::function<Status(const std::function<void()>& on_sampling)>;
 Status StartInBackground(const Ticket& ticket, const BackgroundJob& job);
+
+// For the job of a flight recorder. If that fails, the ticket keeps what it had.
+void PostFlight(pid_t target, const std::string& text, const std::string& json);
 
 // Also those that have ended by themselves, and have not been stopped since.
 Result<std::vector<Ticket>> ListBackground();

@@ -46,6 +46,8 @@ class CpuProfile {
   // Settles what is left. False when the agent's last samples never came.
   bool Finish();
 
+  void ListInUse(recording::InUse& in_use) const;
+
   uint64_t cpu_ns() const { return cpu_ns_; }
   // Of the program's own threads.
   bool some_left_perf() const { return some_left_perf_; }

@@ -29,6 +29,7 @@ class CrashProfile {
 
   // Writes the other threads, and returns the crash, if there was one.
   std::optional<Crash> Finish();
+  void ListInUse(recording::InUse& in_use) const;
 
  private:
   struct Begun {

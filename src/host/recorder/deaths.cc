@@ -97,7 +97,7 @@ bool Deaths::Attend(uint32_t process, Watched& watched, uint64_t now_ns) const {
   if (stage == Stage::kAlive && !watched.told) return true;
   if (stage != Stage::kEnded && !is_late) return false;
   if (watched.told) {
-    Write(process, watched, std::move(*watched.told), status);
+    Write(watched, std::move(*watched.told), status);
     return true;
   }
   // Its main thread alone may have left.
@@ -105,12 +105,12 @@ bool Deaths::Attend(uint32_t process, Watched& watched, uint64_t now_ns) const {
   if (const auto verdict = Judge({status, watched.met_oom_killer, end_was_asked_})) {
     Crash crash = CrashOf(*verdict, status);
     crash.thread = watched.writer.AddThread({process, 0, "[no thread]"});
-    Write(process, watched, std::move(crash), status);
+    Write(watched, std::move(crash), status);
   }
   return true;
 }
 
-void Deaths::Write(uint32_t process, const Watched& watched, Crash crash,
+void Deaths::Write(const Watched& watched, Crash crash,
                    const std::optional<ExitStatus>& status) const {
   std::string& details = crash.details;
   details = details.size() > 2 ? details.substr(0, details.size() - 1) + ',' : "{";
@@ -128,7 +128,6 @@ void Deaths::Write(uint32_t process, const Watched& watched, Crash crash,
                            .thread = crash.thread,
                            .numbers = {crash.signal, exit_code, wire::kNotKnown}},
                           {crash.name, crash.message, details}, crash.stack);
-  if (on_death) on_death(process, crash.name);
 }
 
 uint64_t Deaths::next_due_ns() const {

@@ -3,7 +3,6 @@
 #include <sys/types.h>
 
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -34,9 +33,6 @@ class Deaths {
   // `root` is where the memory's part of /proc and /sys is.
   explicit Deaths(std::string root = {}) : root_(std::move(root)) {}
 
-  // Called once a crash event is in the writer.
-  std::function<void(uint32_t process, std::string_view name)> on_death;
-
   void Watch(recording::Writer& writer, uint32_t process, pid_t pid, uint64_t now_ns);
   // It waits for the exit status, for a few seconds at most. A later one takes its place.
   void Report(uint32_t process, Crash crash);
@@ -51,6 +47,7 @@ class Deaths {
   std::vector<int> fds() const;
   // The processes whose event may yet come, although their session is over.
   size_t pending() const;
+  void ListInUse(recording::InUse& in_use) const;
 
  private:
   struct Watched {
@@ -66,8 +63,7 @@ class Deaths {
 
   // True once nothing is left to do for it.
   bool Attend(uint32_t process, Watched& watched, uint64_t now_ns) const;
-  void Write(uint32_t process, const Watched& watched, Crash crash,
-             const std::optional<ExitStatus>& status) const;
+  void Write(const Watched& watched, Crash crash, const std::optional<ExitStatus>& status) const;
 
   std::string root_;
   std::map<uint32_t, Watched> watched_;

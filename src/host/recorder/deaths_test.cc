@@ -175,8 +175,6 @@ TEST_F(DeathsTest, AProcessThatOutlivesItsSessionHasNoEvent) {
 }
 
 TEST_F(DeathsTest, TheAgentsReportWaitsForTheStatusAndIsTheOnlyEvent) {
-  int calls = 0;
-  deaths_.on_death = [&](uint32_t, std::string_view) { ++calls; };
   Watch();
   deaths_.Report(0, {.time_ns = 5, .name = "SIGSEGV", .signal = 11, .details = R"({"pc":"0x1"})"});
   deaths_.OnSessionEnd(0, true, now_ns_);
@@ -185,7 +183,6 @@ TEST_F(DeathsTest, TheAgentsReportWaitsForTheStatusAndIsTheOnlyEvent) {
   Pass(1);
   EXPECT_THAT(Events(), testing::StartsWith(
                             R"(SIGSEGV 11 137 {"pc":"0x1","fault_ns":5,"ended_by":"SIGKILL",)"));
-  EXPECT_EQ(calls, 1);
 }
 
 TEST_F(DeathsTest, TheAgentsReportDoesNotWaitForEver) {

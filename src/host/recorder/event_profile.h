@@ -26,6 +26,7 @@ class EventProfile {
   void Add(const wire::EventRecord& record, std::string_view tail, std::string_view labels = {});
   // Writes the events that have waited too long for their other parts; by default, all.
   void Settle(uint64_t now_ns = UINT64_MAX) { throws_.Expire(now_ns); }
+  void ListInUse(recording::InUse& in_use) const;
 
  private:
   Stack StackOf(const wire::EventRecord& record, std::string_view frames, std::string_view name);

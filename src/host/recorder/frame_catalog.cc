@@ -5,6 +5,8 @@
 #include <cstring>
 #include <utility>
 
+#include "wire/flight.h"
+
 namespace hotwick::recorder {
 namespace {
 
@@ -64,8 +66,27 @@ uint32_t MarkerFrame(recording::Writer& writer, std::string_view name) {
   return writer.AddFrame(Marker(name));
 }
 
+void FrameCatalog::ListInUse(recording::InUse& in_use) const {
+  for (const Epoch& epoch : epochs_) in_use.AddFrames(epoch.frames);
+}
+
+FrameCatalog::Epoch* FrameCatalog::FindEpoch(uint32_t number) {
+  const auto found = std::ranges::find(epochs_, number, &Epoch::number);
+  return found == epochs_.end() ? nullptr : &*found;
+}
+
+template <typename Id>
+FrameCatalog::Epoch* FrameCatalog::EpochToDefine(Id id) {
+  if (may_renew_ && wire::EpochOf(id) == wire::NextEpoch(epochs_.back().number) &&
+      wire::NumberOf(id) == 1) {
+    if (epochs_.size() == 3) epochs_.erase(epochs_.begin() + 1);
+    epochs_.push_back({wire::EpochOf(id)});
+  }
+  Epoch& last = epochs_.back();
+  return last.number == wire::EpochOf(id) && last.text_bytes <= kMaxTextBytes ? &last : nullptr;
+}
+
 void FrameCatalog::Define(const wire::RecordView& record) {
-  if (text_bytes_ > kMaxTextBytes) return;
   if (const auto module = record.As<wire::ModuleRecord>()) {
     DefineModule(*module, record.TailOf(*module));
   } else if (const auto assembly = record.As<wire::AssemblyRecord>()) {
@@ -83,7 +104,7 @@ void FrameCatalog::Define(const wire::RecordView& record) {
 
 void FrameCatalog::DefineModule(const wire::ModuleRecord& record, std::string_view tail) {
   if (!IsNext(record.id, modules_, wire::kMaxModules) || record.build_id_size > tail.size()) return;
-  text_bytes_ += tail.size();
+  if ((path_bytes_ += tail.size()) > kMaxTextBytes) return;
   Module module{.path = std::string(tail.substr(record.build_id_size)),
                 .build_id = Hex(tail.substr(0, record.build_id_size))};
   const bool is_runtime = std::ranges::count(kRuntimeLibraries, FileName(module.path)) != 0;
@@ -95,36 +116,36 @@ void FrameCatalog::DefineModule(const wire::ModuleRecord& record, std::string_vi
 void FrameCatalog::DefineAssembly(const wire::AssemblyRecord& record, std::string_view tail) {
   if (!IsNext(record.id, assemblies_, wire::kMaxAssemblies) || record.mvid_size > tail.size())
     return;
-  text_bytes_ += tail.size();
+  if ((path_bytes_ += tail.size()) > kMaxTextBytes) return;
   assemblies_.push_back({.path = std::string(tail.substr(record.mvid_size)),
                          .mvid = std::string(tail.substr(0, record.mvid_size))});
 }
 
 void FrameCatalog::DefineSymbol(const wire::SymbolRecord& record, std::string_view tail) {
-  if (!IsNext(record.id, symbols_, wire::kMaxSymbols) || record.name_size > tail.size()) return;
-  text_bytes_ += tail.size();
-  symbols_.push_back({std::string(tail.substr(0, record.name_size)),
-                      std::string(tail.substr(record.name_size)), record.role});
+  Epoch* epoch = EpochToDefine(record.id);
+  if (epoch == nullptr || !IsNext(wire::NumberOf(record.id), epoch->symbols, wire::kMaxSymbols) ||
+      record.name_size > tail.size()) {
+    return;
+  }
+  epoch->text_bytes += tail.size();
+  epoch->symbols.push_back({std::string(tail.substr(0, record.name_size)),
+                            std::string(tail.substr(record.name_size)), record.role});
 }
 
 template <typename Record>
 void FrameCatalog::DefineFrame(const Record& record) {
-  if (!IsNext(record.id, frames_, wire::kMaxFrames)) return;
+  Epoch* epoch = EpochToDefine(record.id);
+  if (epoch == nullptr || !IsNext(wire::NumberOf(record.id), epoch->frames, wire::kMaxFrames)) {
+    return;
+  }
   const Frame frame = FrameOf(record);
-  text_bytes_ += frame.name.size() + frame.source_file.size() + frame.module.size();
+  epoch->text_bytes += frame.name.size() + frame.source_file.size() + frame.module.size();
   if (taker_) taker_(frame);
-  frames_.push_back(taker_ ? UnknownFrame() : IndexOf(frame));
-}
-
-uint32_t FrameCatalog::IndexOf(const Frame& frame) {
-  const uint32_t index = writer_.AddFrame(frame);
-  if (frame.kind == FrameKind::kMarker) markers_.insert(index);
-  if (frame.name.starts_with("System.Runtime.EH.")) dispatchers_.insert(index);
-  return index;
+  epoch->frames.push_back(taker_ ? UnknownFrame() : writer_.AddFrame(frame));
 }
 
 [[gnu::cold]] uint32_t FrameCatalog::UnknownFrame() {
-  return IndexOf(Marker(recording::kUnknownFrame));
+  return MarkerFrame(writer_, recording::kUnknownFrame);
 }
 
 Frame FrameCatalog::FrameOf(const wire::NativeFrameRecord& record) {
@@ -143,7 +164,9 @@ Frame FrameCatalog::FrameOf(const wire::NativeFrameRecord& record) {
 }
 
 Frame FrameCatalog::FrameOf(const wire::SymbolFrameRecord& record) {
-  const Symbol* symbol = Lookup(record.symbol, symbols_);
+  Epoch* epoch = FindEpoch(wire::EpochOf(record.symbol));
+  const Symbol* symbol =
+      epoch == nullptr ? nullptr : Lookup(wire::NumberOf(record.symbol), epoch->symbols);
   if (symbol == nullptr || symbol->name.empty()) return Marker(recording::kUnknownFrame);
   if (symbol->role == wire::SymbolRole::kBrokenReason) {
     return Marker(fmt::format("{}{}]", recording::kBrokenFramePrefix, symbol->name));
@@ -185,13 +208,14 @@ Stack FrameCatalog::StackOf(std::string_view ids, bool truncated) {
   const size_t count = std::min<size_t>(ids.size() / sizeof(wire::FrameId), wire::kMaxDepth);
   Stack stack;
   stack.reserve(count + 2);
-  if (truncated) stack.push_back(IndexOf(Marker(recording::kTruncatedFrame)));
+  if (truncated) stack.push_back(MarkerFrame(writer_, recording::kTruncatedFrame));
   stack.resize(stack.size() + count);
   uint32_t* next = stack.data() + stack.size();
   for (size_t index = 0; index < count; ++index) {
     wire::FrameId id{};
     std::memcpy(&id, ids.data() + index * sizeof(id), sizeof(id));
-    const uint32_t* frame = Lookup(id, frames_);
+    Epoch* epoch = FindEpoch(wire::EpochOf(id));
+    const uint32_t* frame = epoch == nullptr ? nullptr : Lookup(wire::NumberOf(id), epoch->frames);
     *--next = frame != nullptr ? *frame : UnknownFrame();
   }
   if (count == 0) stack.push_back(UnknownFrame());
@@ -206,11 +230,13 @@ void FrameCatalog::CutCallback(Stack& stack) const {
 }
 
 void FrameCatalog::CutDispatch(Stack& stack) const {
-  const auto last = std::find_if(stack.rbegin(), stack.rend() - 1,
-                                 [&](uint32_t frame) { return dispatchers_.contains(frame); });
+  const auto dispatches = [&](uint32_t frame) {
+    return writer_.NameOf(frame).starts_with("System.Runtime.EH.");
+  };
+  const auto last = std::find_if(stack.rbegin(), stack.rend() - 1, dispatches);
   if (last == stack.rend() - 1) return;
   stack.erase(last.base(), stack.end());
-  while (stack.size() > 1 && dispatchers_.contains(stack.back())) stack.pop_back();
+  while (stack.size() > 1 && dispatches(stack.back())) stack.pop_back();
   CutCallback(stack);
 }
 

@@ -9,10 +9,10 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "host/recorder/outer_frames.h"
+#include "host/recording/in_use.h"
 #include "host/recording/writer.h"
 #include "host/symbols/symbolizer.h"
 #include "wire/ring.h"
@@ -28,6 +28,9 @@ class FrameCatalog {
 
   // From now on the frames go to `taker` in the order of their ids, and not to the recording.
   void DivertTo(std::function<void(const recording::Frame&)> taker) { taker_ = std::move(taker); }
+  // As wire::kRenewNames does.
+  void AllowRenewals() { may_renew_ = true; }
+  void ListInUse(recording::InUse& in_use) const;
 
   // Ignores a record that is no definition.
   void Define(const wire::RecordView& record);
@@ -39,7 +42,9 @@ class FrameCatalog {
   void CutCallback(Stack& stack) const;
   // From .NET 9 on, managed code of the runtime's lies between a thrower and that callback.
   void CutDispatch(Stack& stack) const;
-  bool ReachesRoot(const Stack& stack) const { return !markers_.contains(stack.front()); }
+  bool ReachesRoot(const Stack& stack) const {
+    return writer_.KindOf(stack.front()) != recording::FrameKind::kMarker;
+  }
 
  private:
   struct Module {
@@ -61,6 +66,19 @@ class FrameCatalog {
     wire::SymbolRole role;
   };
 
+  // Each by the number in its id, less one.
+  struct Epoch {
+    uint32_t number = 0;
+    std::vector<Symbol> symbols;
+    std::vector<uint32_t> frames;
+    size_t text_bytes = 0;
+  };
+
+  // Null if it is not known.
+  Epoch* FindEpoch(uint32_t number);
+  // The one that `id` is to be defined in, which it may begin. Null if it is out of turn, or full.
+  template <typename Id>
+  Epoch* EpochToDefine(Id id);
   void DefineModule(const wire::ModuleRecord& record, std::string_view tail);
   void DefineAssembly(const wire::AssemblyRecord& record, std::string_view tail);
   void DefineSymbol(const wire::SymbolRecord& record, std::string_view tail);
@@ -68,7 +86,6 @@ class FrameCatalog {
   recording::Frame FrameOf(const wire::SymbolFrameRecord& record);
   recording::Frame FrameOf(const wire::IlFrameRecord& record);
   const symbols::PortablePdb* PdbOf(wire::AssemblyId id);
-  uint32_t IndexOf(const recording::Frame& frame);
   uint32_t UnknownFrame();
   template <typename Record>
   void DefineFrame(const Record& record);
@@ -80,11 +97,9 @@ class FrameCatalog {
   // Each by its id less one.
   std::vector<Module> modules_;
   std::vector<Assembly> assemblies_;
-  std::vector<Symbol> symbols_;
-  std::vector<uint32_t> frames_;
-  std::unordered_set<uint32_t> markers_;      // Those of the frames handed out that are not code.
-  std::unordered_set<uint32_t> dispatchers_;  // Those that dispatch an exception.
-  size_t text_bytes_ = 0;
+  std::vector<Epoch> epochs_{1};  // The first, and then the last two.
+  bool may_renew_ = false;
+  size_t path_bytes_ = 0;
   size_t pdb_budget_ = size_t{256} << 20;
 };
 

@@ -38,6 +38,8 @@ class KernelLedger {
   // counted. The charges add up to the ticks that were missing.
   std::vector<Charge> Settle(uint64_t time_ns, uint64_t total_ticks);
 
+  void ListInUse(recording::InUse& in_use) const;
+
   // Whether enough of the recent time was in the kernel to pay for a close look at where.
   bool wants_entries() const { return wants_entries_; }
 

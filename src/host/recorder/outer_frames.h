@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "host/recording/in_use.h"
 #include "host/recording/writer.h"
 
 namespace hotwick::recorder {
@@ -22,6 +23,7 @@ class OuterFrames {
   void Turn();
   // Empty while there are too few samples to tell.
   Stack Get(recording::Writer& frames) const;
+  void ListInUse(recording::InUse& in_use) const;
 
  private:
   struct Period {

@@ -55,6 +55,7 @@ Stack ProbeProfile::StackOf(std::string_view frames, bool truncated) {
 
 void ProbeProfile::Finish(bool whole) {
   job_.listener.OnEnd(ledger_.progress(), whole);
+  if (!job_.summed_up) return;
   for (const probe::Site& site : ledger_.progress().sites) {
     if (site.superseded()) continue;
     writer_.AddEvent({.kind = EventKind::kSummary,

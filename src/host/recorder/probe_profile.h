@@ -33,7 +33,8 @@ class ProbeListener {
 struct ProbeJob {
   probe::Request request;
   ProbeListener& listener;
-  bool kept = false;  // Whether anyone will read the recording.
+  bool kept = false;      // Whether anyone will read the recording.
+  bool summed_up = true;  // At the end. A flight recorder has a summary of its own in each file.
 };
 
 // Passes on what one process's probe finds, and writes it to the recording.

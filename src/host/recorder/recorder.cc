@@ -1,5 +1,6 @@
 #include "host/recorder/recorder.h"
 
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <poll.h>
 #include <sys/resource.h>
@@ -12,6 +13,7 @@
 #include "host/os/process.h"
 #include "host/os/unix_socket.h"
 #include "host/recorder/codemap/code_sink.h"
+#include "host/recorder/flight/flight_recorder.h"
 #include "host/recorder/follower.h"
 #include "host/recording/probe_events.h"
 
@@ -49,6 +51,8 @@ Recorder::Recorder(Settings settings, OutputFile output, Source source)
   RaiseDescriptorLimit();
 }
 
+Recorder::~Recorder() = default;
+
 recording::Writer& Recorder::writer() {
   if (writer_) return *writer_;
   next_flush_ns_ = base::MonotonicNs();
@@ -57,17 +61,22 @@ recording::Writer& Recorder::writer() {
   if (settings_.probe) groups.Add(recording::kProbeGroup);
   utsname system{};
   uname(&system);
-  writer_.emplace(
-      output_.Take(), output_.path(),
-      recording::Settings{.tool_version = settings_.tool_version,
-                          .host = system.nodename,
-                          .start_ns = base::UnixNs(),
-                          .interval_ns = static_cast<uint64_t>(settings_.interval.count()),
-                          .max_depth = settings_.max_depth,
-                          .cpu = settings_.cpu,
-                          .alloc_interval_bytes = settings_.heap.interval_bytes,
-                          .live = settings_.heap.live,
-                          .groups = groups});
+  const recording::Settings written{
+      .tool_version = settings_.tool_version,
+      .host = system.nodename,
+      .start_ns = base::UnixNs(),
+      .interval_ns = static_cast<uint64_t>(settings_.interval.count()),
+      .max_depth = settings_.max_depth,
+      .cpu = settings_.cpu,
+      .alloc_interval_bytes = settings_.heap.interval_bytes,
+      .live = settings_.heap.live,
+      .groups = groups};
+  if (settings_.keep) {
+    writer_.emplace(os::Fd(open("/dev/null", O_WRONLY | O_CLOEXEC)), output_.path(), written);
+    flight_ = std::make_unique<FlightRecorder>(settings_, written, *writer_, output_.path());
+  } else {
+    writer_.emplace(output_.Take(), output_.path(), written);
+  }
   if (settings_.follower != nullptr) writer_->CopyTo(settings_.follower->recent());
   return *writer_;
 }
@@ -85,6 +94,7 @@ bool Recorder::is_due_to_end() const {
 
 Status Recorder::Step(std::span<const int> wake_fds) {
   Serve(wake_fds);
+  if (flight_) AttendFlight();
   if (settings_.probe && settings_.probe->listener.armed() && !std::exchange(armed_, true)) {
     StartClock(0);
   }
@@ -108,13 +118,14 @@ Status Recorder::Finish(int signal_fd, const std::function<bool()>& interrupted)
   end_ns_ = UINT64_MAX;
   armed_ = true;
   for (Session& session : sessions_) session.Stop(base::MonotonicNs());
-  sessions_.remove_if([](const Session& session) { return session.ended(); });
+  RemoveEndedSessions();
   while (open_sessions() != 0) {
     // The writer keeps its error for the end.
     (void)Step(std::array{signal_fd});
     if (interrupted()) GiveUpWalks();
   }
   if (!writer_) return {};
+  if (flight_) return flight_->Finish(stopped_ns, output_);
   Status finished = writer_->Finish(stopped_ns);
   if (settings_.follower != nullptr) settings_.follower->OnFlush(stopped_ns, true);
   return finished;
@@ -125,6 +136,9 @@ void Recorder::Serve(std::span<const int> wake_fds) {
   for (const Session& session : sessions_) watched.push_back({session.socket(), POLLIN});
   for (const int fd : deaths_.fds()) watched.push_back({fd, POLLIN});
   for (const int fd : wake_fds) watched.push_back({fd, POLLIN});
+  for (const int fd : flight_ ? flight_->WakeFds() : std::vector<int>()) {
+    watched.push_back({fd, POLLIN});
+  }
   // It stays readable while the sessions end.
   if (settings_.follower != nullptr && source_.listener >= 0) {
     watched.push_back({settings_.follower->end_fd(), POLLIN});
@@ -148,8 +162,26 @@ void Recorder::Serve(std::span<const int> wake_fds) {
              (deaths_.pending() != 0 || std::ranges::any_of(sessions_, &Session::walking))) {
     stopped_ns_ = base::UnixNs();
   }
-  sessions_.remove_if([](const Session& session) { return session.ended(); });
+  RemoveEndedSessions();
   if (watched.back().revents != 0) AcceptAgents();
+}
+
+void Recorder::RemoveEndedSessions() {
+  for (Session& session : sessions_) {
+    if (flight_) flight_->Observe(session);
+  }
+  sessions_.remove_if([](const Session& session) { return session.ended(); });
+}
+
+void Recorder::AttendFlight() {
+  flight_->Attend(sessions_);
+  if (!writer_->IsCrowded()) return;
+  recording::InUse in_use;
+  for (const Session& session : sessions_) {
+    if (session.was_sampled()) session.ListInUse(in_use);
+  }
+  deaths_.ListInUse(in_use);
+  writer_->KeepOnly(in_use);
 }
 
 void Recorder::GiveUpWalks() {
@@ -158,6 +190,7 @@ void Recorder::GiveUpWalks() {
 
 uint64_t Recorder::NextDueNs() const {
   uint64_t due_ns = std::min({next_flush_ns_, end_ns_, base::MonotonicNs() + kFlushPeriodNs});
+  if (flight_) due_ns = std::min(due_ns, flight_->NextDueNs());
   for (const Session& session : sessions_) due_ns = std::min(due_ns, session.next_tick_ns());
   return std::min(due_ns, deaths_.next_due_ns());
 }

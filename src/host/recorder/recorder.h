@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <list>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -16,6 +17,8 @@
 
 namespace hotwick::recorder {
 
+class FlightRecorder;
+
 // Writes one recording, from every agent that connects and is let in.
 class Recorder final : private Session::Owner {
  public:
@@ -26,6 +29,7 @@ class Recorder final : private Session::Owner {
   };
 
   Recorder(Settings settings, OutputFile output, Source source);
+  ~Recorder();
 
   // Waits for work, or until one of `wake_fds` is readable, and does it. The error is the output's.
   Status Step(std::span<const int> wake_fds);
@@ -50,6 +54,8 @@ class Recorder final : private Session::Owner {
 
   void Serve(std::span<const int> wake_fds);
   void StartClock(uint64_t delay_ns);
+  void RemoveEndedSessions();
+  void AttendFlight();
   void GiveUpWalks();
   uint64_t NextDueNs() const;
   void AcceptAgents();
@@ -58,6 +64,7 @@ class Recorder final : private Session::Owner {
   OutputFile output_;
   Source source_;
   std::optional<recording::Writer> writer_;
+  std::unique_ptr<FlightRecorder> flight_;  // Null unless only the recent past is kept.
   symbols::Symbolizer symbolizer_;
   Deaths deaths_;
   std::list<Session> sessions_;

@@ -10,7 +10,9 @@
 #include "host/os/process.h"
 #include "host/os/unix_socket.h"
 #include "host/recorder/codemap/code_sink.h"
+#include "host/recorder/flight/plan.h"
 #include "host/recorder/pdb_answers.h"
+#include "wire/flight.h"
 #include "wire/messages.h"
 
 namespace hotwick::recorder {
@@ -38,6 +40,7 @@ wire::StartWithEvents StartMessage(const Settings& settings, bool attached) {
                       (settings.heap.gc_detail ? wire::kGcDetail : 0) |
                       (settings.heap.walk ? wire::kWillWalkHeap : 0) |
                       (settings.code != nullptr ? settings.code->features() : 0) |
+                      (settings.keep ? settings.keep->AgentFeatures() : 0) |
                       (settings.lenient ? wire::kLenient : 0) |
                       (settings.probe ? wire::kProbing : 0),
           .interval_bytes = settings.heap.interval_bytes,
@@ -86,6 +89,8 @@ void Session::OnPacket(std::string_view packet, uint64_t now_ns) {
     next_tick_ns_ = phase_ == Phase::kSampling
                         ? std::min(next_tick_ns_, now_ns + 5 * kShortestTickNs)
                         : next_tick_ns_;
+  } else if (wire::Parse<wire::SaveRequest>(packet)) {
+    save_requested_ = true;
   } else if (wire::Parse<wire::SignalTaken>(packet)) {
     AddNote("Other code in the process took over the sampling signal, so recording stopped early.");
     wants_walk_ = false;
@@ -111,6 +116,11 @@ Status Session::OnHello(std::string_view packet) {
   }
   process_.runtime = hello->runtime.view();
   if (Status able = CheckAbilities(hello->features); !able) return able;
+  if (owner_.settings().keep && (hello->features & wire::kKnowsDumpRequests) == 0) {
+    AddNote(
+        "An older hotwick has left its agent in the process. Until a restart, SIGQUIT saves "
+        "nothing, and names can run out.");
+  }
   if (!hello->runtime_version.view().empty())
     process_.runtime_version = hello->runtime_version.view();
   trigger_setup_ = {.socket = socket_.get(),
@@ -197,6 +207,7 @@ void Session::BeginSampling(uint64_t now_ns) {
   owner_.deaths().Watch(writer, process_index_, pid, now_ns);
   owner_.symbolizer().Remember(pid);
   catalog_.emplace(pid, writer, owner_.symbolizer());
+  if (owner_.settings().keep) catalog_->AllowRenewals();
   profile_.emplace(writer, owner_.symbolizer(), process_index_, pid,
                    status && status->own_id == pid, trigger_setup_);
   if (owner_.settings().heap.interval_bytes != 0)
@@ -259,6 +270,12 @@ void Session::DoPeriodicWork(uint64_t now_ns) {
                  std::min(kLongestTickNs, kMostIntervalsPerTick * trigger_setup_.interval_ns));
   const uint64_t floor_ns = std::min(changes.alive * kTickNsPerThread, 4 * kLongestTickNs);
   next_tick_ns_ = now_ns + (synced ? std::max(tick_period_ns_, floor_ns) : kShortestTickNs);
+}
+
+uint64_t Session::CatchUp() {
+  if (!sampling()) return UINT64_MAX;
+  DrainRing();
+  return profile_->last_batch().time_ns;
 }
 
 void Session::DrainRing() {

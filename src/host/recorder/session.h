@@ -55,6 +55,14 @@ class Session {
   // Ends the walk of the heap, or keeps it from starting.
   void GiveUpWalk();
 
+  // For a flight recorder, once it `was_sampled`.
+  void ListInUse(recording::InUse& in_use) const;
+  // Reads the ring, and gives the Unix time up to which every sample is in.
+  uint64_t CatchUp();
+  bool TakeSaveRequest() { return std::exchange(save_requested_, false); }
+  uint32_t process_index() const { return process_index_; }
+  const probe::Progress* probe_progress() const { return probe_ ? &probe_->progress() : nullptr; }
+
   // -1 once nothing more will come from it.
   int socket() const { return phase_ == Phase::kSearching ? -1 : socket_.get(); }
   uint64_t next_tick_ns() const { return next_tick_ns_; }
@@ -116,6 +124,7 @@ class Session {
   std::optional<WallProfile> wall_;
   std::optional<ProbeProfile> probe_;
   AnnouncedLabels labels_;
+  bool save_requested_ = false;
   bool wants_walk_;
   bool announced_exit_ = false;
   std::optional<HeapWalkJob> walk_;

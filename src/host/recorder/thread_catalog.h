@@ -28,6 +28,8 @@ class ThreadCatalog {
   // The runtime's name for a thread outranks the kernel's, which is cut.
   void SetRuntimeName(uint32_t own_tid, std::string_view name);
   void RefreshKernelNames();
+  // With the frames that each thread remembers.
+  void ListInUse(recording::InUse& in_use) const;
 
  private:
   void Rename(TargetThread& thread, std::string_view name);

@@ -20,6 +20,7 @@ class ThrowJoiner {
            std::string_view labels = {});
   // Writes what has waited too long at that Unix time, as it is.
   void Expire(uint64_t now_ns);
+  void ListInUse(recording::InUse& in_use) const;
 
  private:
   struct Part {

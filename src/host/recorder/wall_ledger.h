@@ -49,6 +49,8 @@ class WallLedger {
   // What has been settled since the last call.
   std::vector<Span> TakeSpans();
 
+  void ListInUse(recording::InUse& in_use) const;
+
   bool watched() const { return next_sequence_ != 0; }
   bool ended() const { return ended_; }
   uint64_t last_heard_ns() const { return last_heard_ns_; }

@@ -31,6 +31,7 @@ class WallProfile {
 
   // Whether it is known to be one of the agent's threads.
   bool IsOurs(uint32_t thread) const;
+  void ListInUse(recording::InUse& in_use) const;
 
  private:
   struct Look {

@@ -16,6 +16,8 @@ inline constexpr size_t kBlockHeaderSize = 24;
 
 inline constexpr size_t kMaxBlockSize = size_t{16} << 20;  // Before compression.
 inline constexpr int kMaxWindowLog = 23;
+// A Writer gives no thread an id from here on, which leaves them for an excerpt's tail.
+inline constexpr uint32_t kFirstSpareThread = 0xff00'0000;
 inline constexpr size_t kMaxStackDepth = size_t{1} << 17;
 inline constexpr uint64_t kMaxBytes = uint64_t{1} << 40;  // That one allocation stands for.
 inline constexpr size_t kMaxLabelSetSize = size_t{1} << 16;
@@ -105,7 +107,7 @@ namespace cpu_samples {
 enum : uint8_t { kNextStack = 1, kTimes = 2, kThreads = 3, kStacks = 4, kWeights = 5, kLabels = 6 };
 }
 namespace progress {
-enum : uint8_t { kTime = 1, kComplete = 2 };
+enum : uint8_t { kTime = 1, kComplete = 2, kKeptFrom = 3 };
 }
 namespace allocations {
 enum : uint8_t {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "host/recording/model.h"
@@ -16,20 +17,48 @@ class FrameTable {
   explicit FrameTable(std::vector<Frame>& frames) : frames_(frames) {}
 
   uint32_t Add(const Frame& frame) {
+    const auto next = free_.empty() ? static_cast<uint32_t>(frames_.size()) : free_.back();
+    const auto [index, added] = Enter(frame, next);
+    if (added && free_.empty()) {
+      frames_.push_back(frame);
+    } else if (added) {
+      frames_[index] = frame;
+      free_.pop_back();
+    }
+    return index;
+  }
+
+  // The indexes of all other frames will be given to new ones.
+  void KeepOnly(std::vector<bool> kept) {
+    kept.resize(frames_.size());
+    for (const uint32_t index : std::exchange(free_, {})) kept[index] = false;
+    indexes_ = {};
+    for (auto index = static_cast<uint32_t>(frames_.size()); index-- > 0;) {
+      if (kept[index]) {
+        Enter(frames_[index], index);
+      } else {
+        std::exchange(frames_[index], {});
+        free_.push_back(index);
+      }
+    }
+  }
+
+  size_t size() const { return frames_.size() - free_.size(); }
+
+ private:
+  std::pair<uint32_t, bool> Enter(const Frame& frame, uint32_t next) {
     const uint64_t hash = std::hash<std::string>()(frame.name) + frame.offset * 31 +
                           frame.line * 8 + frame.instruction + static_cast<uint8_t>(frame.form);
     // Frames that share a hash follow each other in the second key.
     for (auto turn = static_cast<uint32_t>(hash >> 32);; ++turn) {
-      const auto [index, added] =
-          indexes_.Insert(static_cast<uint32_t>(hash), turn, static_cast<uint32_t>(frames_.size()));
-      if (added) frames_.push_back(frame);
-      if (added || frames_[index] == frame) return index;
+      const auto [index, added] = indexes_.Insert(static_cast<uint32_t>(hash), turn, next);
+      if (added || frames_[index] == frame) return {index, added};
     }
   }
 
- private:
   std::vector<Frame>& frames_;
   PairMap indexes_;
+  std::vector<uint32_t> free_;
 };
 
 }  // namespace hotwick::recording

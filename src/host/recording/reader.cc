@@ -7,6 +7,7 @@
 #include "host/os/progress.h"
 #include "host/recording/blocks.h"
 #include "host/recording/event_records.h"
+#include "host/recording/excerpt.h"
 #include "host/recording/fields.h"
 #include "host/recording/file_bytes.h"
 #include "host/recording/format.h"
@@ -54,7 +55,10 @@ class Builder {
     Require(in_segment_);
   }
 
-  void Finish() { heap_.Finish(); }
+  void Finish() {
+    heap_.Finish();
+    ForgetBefore(kept_from_ns_, recording_);
+  }
 
   bool started() const { return started_; }
   bool complete() const { return complete_; }
@@ -180,6 +184,7 @@ class Builder {
     ForEachField(record, [&](const Field& field) {
       if (field.tag == format::progress::kTime) recording_.end_ns = field.number;
       if (field.tag == format::progress::kComplete) complete_ = field.number != 0;
+      if (field.tag == format::progress::kKeptFrom) kept_from_ns_ = field.number;
     });
   }
 
@@ -197,6 +202,7 @@ class Builder {
   std::vector<uint32_t> label_indexes_;  // By their number in the segment.
   Indexes processes_;
   Indexes threads_;
+  uint64_t kept_from_ns_ = 0;
   bool started_ = false;
   bool in_segment_ = false;
   bool complete_ = false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -11,10 +12,11 @@
 #include "host/recording/format.h"
 #include "host/recording/frame_table.h"
 #include "host/recording/heap_records.h"
+#include "host/recording/in_use.h"
 #include "host/recording/label_records.h"
-#include "host/recording/recent_blocks.h"
 #include "host/recording/records.h"
 #include "host/recording/stack_codec.h"
+#include "host/recording/tap.h"
 
 namespace hotwick::recording {
 namespace {
@@ -26,6 +28,15 @@ constexpr size_t kBlockSize = size_t{1} << 20;
 constexpr size_t kSegmentNodes = 600'000;
 constexpr size_t kSegmentLabelBytes = size_t{8} << 20;
 constexpr uint64_t kSegmentAgeNs = 600'000'000'000;
+
+// Of frames, threads and processes together.
+constexpr size_t kFewEntries = 2048;
+
+// There are few of these. The reasons of broken stacks are the target's words, and may be many.
+bool IsKeptForGood(const Frame& frame) {
+  return frame.kind == FrameKind::kKernel ||
+         (frame.kind == FrameKind::kMarker && !frame.name.starts_with(kBrokenFramePrefix));
+}
 
 // The samples of the next block.
 class SampleColumns {
@@ -67,11 +78,11 @@ class SampleColumns {
   std::string labels_;
 };
 
-// What the current segment has defined. The vectors go by the writer's indexes.
+// What the current segment has defined. All goes by the writer's indexes.
 struct Segment {
   uint64_t start_ns = 0;
-  std::vector<bool> has_process;
-  std::vector<bool> has_thread;
+  std::unordered_set<uint32_t> processes;
+  std::unordered_set<uint32_t> threads;
   std::vector<uint32_t> frame_numbers;  // 0 until it is defined.
   uint32_t frame_count = 0;
   StackEncoder stacks;
@@ -87,10 +98,7 @@ struct Segment {
 struct Writer::State {
   void StartSegment(uint64_t now_ns) {
     earlier_label_sets += static_cast<uint32_t>(segment.label_numbers.size());
-    segment = Segment{.start_ns = now_ns,
-                      .has_process = std::vector<bool>(processes.size()),
-                      .has_thread = std::vector<bool>(threads.size()),
-                      .frame_numbers = std::vector<uint32_t>(frames.size())};
+    segment = Segment{.start_ns = now_ns, .frame_numbers = std::vector<uint32_t>(frames.size())};
     Define(format::block::kSettings, EncodeSettings(settings));
   }
 
@@ -100,14 +108,14 @@ struct Writer::State {
   }
 
   void DefineProcess(uint32_t index) {
-    segment.has_process[index] = true;
-    Define(format::block::kProcess, EncodeProcess(index, processes[index]));
+    segment.processes.insert(index);
+    Define(format::block::kProcess, EncodeProcess(index, processes.at(index)));
   }
 
   void DefineThread(uint32_t index) {
-    const Thread& thread = threads[index];
-    if (!segment.has_process.at(thread.process)) DefineProcess(thread.process);
-    segment.has_thread[index] = true;
+    const Thread& thread = threads.at(index);
+    if (!segment.processes.contains(thread.process)) DefineProcess(thread.process);
+    segment.threads.insert(index);
     Define(format::block::kThread, EncodeThread(index, thread));
   }
 
@@ -134,7 +142,7 @@ struct Writer::State {
 
   // Also defines the thread, and all else that a sample with this stack needs.
   uint32_t StackNumber(uint32_t thread, std::span<const uint32_t> indexes) {
-    if (!segment.has_thread.at(thread)) DefineThread(thread);
+    if (!segment.threads.contains(thread)) DefineThread(thread);
     stack.clear();
     if (indexes.empty() || indexes.size() > format::kMaxStackDepth) {
       const Frame root{.name = std::string(indexes.empty() ? kUnknownFrame : kTruncatedFrame),
@@ -153,7 +161,7 @@ struct Writer::State {
 
   // It goes behind the allocations that it speaks of.
   void AddHeapRecord(uint32_t process, uint32_t tag, const std::string& record) {
-    if (!segment.has_process.at(process)) DefineProcess(process);
+    if (!segment.processes.contains(process)) DefineProcess(process);
     if (!segment.allocations.empty()) CloseColumns();
     Define(tag, record);
   }
@@ -185,7 +193,7 @@ struct Writer::State {
     PutNumber(record, format::progress::kComplete, complete ? 1 : 0);
     PutElement(records, format::block::kProgress, record);
     const bool old = now_ns >= segment.start_ns + kSegmentAgeNs ||
-                     (recent != nullptr && recent->WantsNewSegment(now_ns));
+                     (tap != nullptr && tap->WantsNewSegment(now_ns));
     WriteBlock(complete || old);
     if (old) StartSegment(now_ns);
   }
@@ -195,12 +203,14 @@ struct Writer::State {
     std::string bytes = std::exchange(file_header, {});
     const size_t header_size = bytes.size();
     if (status) status = blocks.Encode(records, ends_segment, bytes);
-    if (status && recent != nullptr) {
-      recent->Add(std::string_view{bytes}.substr(header_size), segment.start_ns, ends_segment);
+    if (status && tap != nullptr) {
+      tap->Add(std::string_view{bytes}.substr(header_size), segment.start_ns, ends_segment);
     }
     if (status) status = os::WriteAll(file.get(), bytes, name);
     records.clear();
   }
+
+  size_t entries() const { return frame_table.size() + threads.size() + processes.size(); }
 
   os::Fd file;
   std::string name;
@@ -208,11 +218,14 @@ struct Writer::State {
   std::string file_header = MakeFileHeader();
   Status status;
   BlockEncoder blocks;
-  RecentBlocks* recent = nullptr;
+  Tap* tap = nullptr;
   std::string records;  // Of the next block.
 
-  std::vector<Process> processes;
-  std::vector<Thread> threads;
+  std::unordered_map<uint32_t, Process> processes;
+  std::unordered_map<uint32_t, Thread> threads;
+  uint32_t next_process = 0;
+  uint32_t next_thread = 0;
+  size_t kept_entries = 0;  // By the last KeepOnly.
   std::vector<Frame> frames;
   FrameTable frame_table{frames};
   std::unordered_map<uint32_t, uint32_t> whole_methods;
@@ -231,13 +244,38 @@ Writer::Writer(os::Fd file, std::string name, const Settings& settings)
 
 Writer::~Writer() = default;
 
-void Writer::CopyTo(RecentBlocks& recent) { state_->recent = &recent; }
+void Writer::CopyTo(Tap& tap) { state_->tap = &tap; }
+
+bool Writer::IsCrowded() const {
+  return state_->entries() >= state_->kept_entries + state_->kept_entries / 4 + kFewEntries;
+}
+
+void Writer::KeepOnly(const InUse& in_use) {
+  State& state = *state_;
+  std::vector<bool> kept = in_use.frames;
+  kept.resize(state.frames.size());
+  for (size_t index = 0; index < kept.size(); ++index) {
+    if (IsKeptForGood(state.frames[index])) kept[index] = true;
+    if (!kept[index]) state.segment.frame_numbers[index] = 0;
+  }
+  state.frame_table.KeepOnly(std::move(kept));
+  state.whole_methods.clear();
+  std::unordered_set<uint32_t> processes = in_use.processes;
+  std::erase_if(state.threads, [&](const auto& entry) {
+    if (!in_use.threads.contains(entry.first)) return true;
+    processes.insert(entry.second.process);
+    return false;
+  });
+  std::erase_if(state.processes,
+                [&](const auto& entry) { return !processes.contains(entry.first); });
+  state.kept_entries = state.entries();
+}
 
 uint32_t Writer::AddProcess(const Process& process) {
-  const auto index = static_cast<uint32_t>(state_->processes.size());
-  state_->processes.push_back(process);
-  state_->segment.has_process.push_back(false);
+  const uint32_t index = state_->next_process++;
+  state_->processes[index] = process;
   state_->DefineProcess(index);
+  if (state_->tap != nullptr) state_->tap->OnProcess(index, process);
   return index;
 }
 
@@ -245,12 +283,16 @@ void Writer::UpdateProcess(uint32_t index, const Process& process) {
   if (state_->processes.at(index) == process) return;
   state_->processes[index] = process;
   state_->DefineProcess(index);
+  if (state_->tap != nullptr) state_->tap->OnProcess(index, process);
 }
 
 uint32_t Writer::AddThread(const Thread& thread) {
-  const auto index = static_cast<uint32_t>(state_->threads.size());
-  state_->threads.push_back(thread);
-  state_->segment.has_thread.push_back(false);
+  // Only a flight recorder lasts until the ids come round, and has forgotten nearly all by then.
+  uint32_t index = 0;
+  do {
+    index = state_->next_thread;
+    state_->next_thread = (index + 1) % format::kFirstSpareThread;
+  } while (!state_->threads.try_emplace(index, thread).second);
   state_->DefineThread(index);
   return index;
 }
@@ -314,6 +356,7 @@ void Writer::AddObjectEnds(const ObjectEnds& ends) {
 void Writer::AddSweep(Sweep sweep) {
   sweep.least_weight = std::min(sweep.least_weight, format::kMaxBytes);
   state_->AddHeapRecord(sweep.process, format::block::kSweep, EncodeSweep(sweep));
+  if (state_->tap != nullptr) state_->tap->OnSweep(sweep.process, sweep.collections);
 }
 
 void Writer::AddCollection(const Collection& collection) {
@@ -334,11 +377,12 @@ void Writer::AddEvent(TimedEvent event, const EventTexts& texts, std::span<const
   if (event.weight == 0) return;
   event.weight = std::min(event.weight, format::kMaxEventWeight);
   event.duration_ns = std::min(event.duration_ns, format::kMaxEventWeight);
-  if (!state_->segment.has_thread.at(event.thread)) state_->DefineThread(event.thread);
+  if (!state_->segment.threads.contains(event.thread)) state_->DefineThread(event.thread);
   const bool has_stack = !frames.empty() || wire::AlwaysHasStack(event.kind);
   event.stack = has_stack ? state_->StackNumber(event.thread, frames) : 0;
   event.labels = state_->LabelsNumber(event.labels);
   state_->segment.events.Add(event, texts);
+  if (state_->tap != nullptr) state_->tap->OnEvent(ThreadOf(event.thread).process, event, texts);
   state_->WriteIfFull(event.time_ns);
 }
 

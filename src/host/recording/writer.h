@@ -13,17 +13,24 @@
 
 namespace hotwick::recording {
 
-class RecentBlocks;
+class Tap;
+struct InUse;
 
-// Appends to a .wick file. Indexes stay valid for the writer's life, across segments.
+// Appends to a .wick file. Indexes stay valid across segments, until KeepOnly forgets them.
 class Writer {
  public:
   // `file` is empty and open for writing; `name` is what errors call it.
   Writer(os::Fd file, std::string name, const Settings& settings);
   ~Writer();
 
-  // Gives `recent` each block too, and lets it cut segments short. Call it before any other.
-  void CopyTo(RecentBlocks& recent);
+  // Gives `tap` each block too, and lets it cut segments short. Call it before any other.
+  void CopyTo(Tap& tap);
+
+  // Whether so many frames, threads or processes have been added that KeepOnly is worth its time.
+  bool IsCrowded() const;
+  // Forgets all other indexes, but for the frames that are markers or the kernel's. What has been
+  // written stays as it is.
+  void KeepOnly(const InUse& in_use);
 
   uint32_t AddProcess(const Process& process);
   void UpdateProcess(uint32_t index, const Process& process);

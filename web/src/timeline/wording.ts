@@ -30,6 +30,7 @@ export const COUNTERS = new Map<string, CounterWording>([
   ["throttled_ns", { label: "Throttled", format: formatCores, isRate: true, unit: "of the time" }],
   ["rss_bytes", { label: "Resident memory", format: formatBytes }],
   ["heap_bytes", { label: "Heap in use", format: formatBytes }],
+  ["heap_limit_bytes", { label: "Heap limit", format: formatBytes }],
   ["heap_committed_bytes", { label: "Heap committed", format: formatBytes }],
   ["threads", { label: "Threads", format: formatCount }],
   ["pool_threads", { label: "Pool threads", format: formatCount }],
