@@ -4,6 +4,7 @@
 // jit.pushes, which has a frame and no frame pointer. It does so under the label language=c and a
 // span. regenerate() renames the leaf to jit.second, and withdraws the name of jit.pushes.
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -37,7 +38,9 @@ void regenerate(void) {
 void run(void) {
   hotwick_set_label("language", "c");
   hotwick_set_span((const uint8_t*)"0123456789abcdef", (const uint8_t*)"01234567");
-  for (int at = kLeaf; at <= kPushes; at += 64) ((void (*)(long))(code + at))(1000000);
+  // Random, so that no sampling period can lock on to a round.
+  const long rounds = 500000 + random() % 1000000;
+  for (int at = kLeaf; at <= kPushes; at += 64) ((void (*)(long))(code + at))(rounds);
   hotwick_clear_labels();
 }
 
