@@ -64,7 +64,7 @@ def fly(hotwick, start, tmp_path):
 def why(profile):
     assert profile.report["integrity"] == "complete"
     (save,) = profile.events("save")
-    return save["name"], save["message"]
+    return save["name"], save.get("message")
 
 
 def ask(hotwick, pid, *options):
@@ -241,6 +241,15 @@ def test_a_failed_save_is_told_and_the_recording_goes_on(jvm, fly, hotwick):
     (flight.folder / "out.wick").unlink()
     profile = flight.finish()
     assert "2 failed" in profile.notes and profile.stacks.under("Moods.late")
+
+
+def test_a_stopped_process_is_saved_with_a_note(jvm, fly, hotwick):
+    flight = fly(jvm.workload("Moods"), "--keep", "1m")
+    flight.do("late 300")
+    assert "are missing" not in ask(hotwick, flight.target.pid).notes
+    flight.target.send_signal(signal.SIGSTOP)
+    profile = ask(hotwick, flight.target.pid)
+    assert "samples and events are missing" in profile.notes and profile.stacks.under("Moods.late")
 
 
 def resident_mb(pid):

@@ -199,6 +199,25 @@ def test_needs_no_root_and_root_reaches_other_users(runtime, hotwick, start, pub
     assert "root" in refusal(run([*record, ours.pid], cwd=public, check=False))
 
 
+def test_only_its_user_and_root_can_ask_a_flight_recorder(jvm, hotwick, start, public):
+    theirs = start([*AS_NOBODY, "env", "-C", public, *workload_in(public, jvm, "Echo")])
+    keep = ["record", "--keep", "1m", "--pid", theirs.pid]
+    save = [public / "bin/hotwick", "save", "--pid", theirs.pid]
+    recorder = start([*AS_NOBODY, "env", "-C", public, public / "bin/hotwick", *keep],
+                     ready="hotwick: recording")
+    assert Path(run([*AS_NOBODY, *save]).stdout.strip()).stat().st_uid == 65534
+    run([*save, "-o", public / "roots.wick"])
+    assert Profile(public / "roots.wick").events("save")
+    assert (public / "roots.wick").stat().st_uid == 0
+    stranger = ["setpriv", "--reuid=4321", "--regid=4321", "--clear-groups"]
+    assert "no flight recorder of yours" in refusal(run([*stranger, *save], check=False))
+    recorder.send_signal(signal.SIGINT)
+    recorder.wait(check=True)
+
+    start([hotwick.path, *keep], ready="hotwick: recording")
+    assert "no flight recorder of yours" in refusal(run([*AS_NOBODY, *save], check=False))
+
+
 def test_reaches_into_a_container_and_leaves_nothing_there(runtime, hotwick, start):
     isolated = ["unshare", "--pid", "--fork", "--mount-proc"]
     if run([*isolated, "true"], check=False).returncode != 0:

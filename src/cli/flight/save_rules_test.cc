@@ -103,8 +103,9 @@ TEST(SaveRules, AnyTextIsARuleOrAnErrorThatQuotesIt) {
         text += more;
       }
       const auto rule = ParseSaveRule(text);
-      RC_ASSERT(rule ? Parsed(rule->text) == Parsed(text)
-                     : rule.error().message.starts_with("--save-when '"));
+      const bool sound = rule ? Parsed(rule->text) == Parsed(text)
+                              : rule.error().message.starts_with("--save-when '");
+      RC_ASSERT(sound);
     }
   }));
 }

@@ -24,7 +24,7 @@ class Excerpts : public testing::Test {
 
   std::array<uint32_t, 1> Stack(const std::string& name) { return {writer_.AddFrame({name})}; }
 
-  // Each second is a segment.
+  // Each second but the first ends a segment.
   void Flush(uint64_t second) {
     ASSERT_TRUE(writer_.Flush(second * kSecond));
     recent_.ForgetOld(second * kSecond);
@@ -111,8 +111,9 @@ TEST_F(Excerpts, KeepTheirNamesWhileTheWriterForgetsAndReusesIndexes) {
     if (writer_.IsCrowded()) writer_.KeepOnly(in_use);
   }
   Flush(1);
+  Flush(2);
   EXPECT_LT(highest, 2000);
-  const Recording recording = Read(1);
+  const Recording recording = Read(2);
   ASSERT_EQ(recording.samples.size(), 20'000);
   for (const CpuSample& sample : recording.samples) {
     const StackNode& leaf = recording.stacks[sample.stack];

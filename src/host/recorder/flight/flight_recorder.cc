@@ -7,6 +7,7 @@
 #include <array>
 
 #include "base/clock.h"
+#include "host/analysis/amounts.h"
 #include "host/os/process.h"
 #include "host/recorder/flight/limits.h"
 
@@ -15,8 +16,8 @@ namespace {
 
 using Origin = Save::Origin;
 
-// A save waits for the samples up to its moment, but an agent may be stopped.
-constexpr uint64_t kLongestWaitNs = 2 * base::kNsPerSecond;
+// A save waits for the samples up to its moment, but an agent may be stopped or starved.
+constexpr uint64_t kLongestWaitNs = 5 * base::kNsPerSecond;
 constexpr uint64_t kWaitingTickNs = 50 * base::kNsPerMs;
 constexpr uint64_t kListenPeriodNs = 60 * base::kNsPerSecond;
 constexpr uint32_t kAnyProcess = UINT32_MAX;
@@ -162,10 +163,13 @@ void FlightRecorder::Listen() {
   told_of_deafness_ = !listening;
 }
 
-bool FlightRecorder::IsReady(const Save& save, std::list<Session>& sessions) {
-  return base::MonotonicNs() >= save.wanted_ns + kLongestWaitNs ||
-         std::ranges::all_of(
-             sessions, [&](Session& session) { return session.CatchUp() >= save.why.time_ns; });
+void FlightRecorder::BeginIfReady(const Save& save, std::list<Session>& sessions) {
+  uint64_t handed_ns = save.why.time_ns;
+  for (Session& session : sessions) handed_ns = std::min(handed_ns, session.CatchUp());
+  const uint64_t behind_ns =
+      save.why.time_ns - std::max(handed_ns, std::min(written_.start_ns, save.why.time_ns));
+  if (behind_ns != 0 && base::MonotonicNs() < save.wanted_ns + kLongestWaitNs) return;
+  saver_.Begin(MakeFile(save.why, base::UnixNs(), behind_ns));
 }
 
 void FlightRecorder::Attend(std::list<Session>& sessions) {
@@ -176,16 +180,13 @@ void FlightRecorder::Attend(std::list<Session>& sessions) {
     saver_.Want(std::move(save));
   }
   saver_.Attend(false, base::MonotonicNs());
-  const Save* next = saver_.next();
-  if (next != nullptr && !saver_.busy() && IsReady(*next, sessions)) {
-    saver_.Begin(MakeFile(next->why, base::UnixNs()));
-  } else {
-    // A save that waits is to have the span before its own moment.
-    past_.ForgetOld(next != nullptr ? next->why.time_ns : base::UnixNs());
-  }
+  if (saver_.next() != nullptr && !saver_.busy()) BeginIfReady(*saver_.next(), sessions);
+  // A save that waits is to have the span before its own moment.
+  past_.ForgetOld(saver_.next() != nullptr ? saver_.next()->why.time_ns : base::UnixNs());
 }
 
-Result<Pieces> FlightRecorder::MakeFile(const recording::Excerpt::Event& why, uint64_t end_ns) {
+Result<Pieces> FlightRecorder::MakeFile(const recording::Excerpt::Event& why, uint64_t end_ns,
+                                        uint64_t behind_ns) {
   ends_segment_ = true;
   const Status flushed = writer_.Flush(end_ns);
   ends_segment_ = false;
@@ -195,10 +196,17 @@ Result<Pieces> FlightRecorder::MakeFile(const recording::Excerpt::Event& why, ui
   if (crash_ns_ != 0) event.time_ns = std::min(event.time_ns, crash_ns_ - 1);
   event.time_ns = std::min(event.time_ns, end_ns);
   past_.ForgetOld(event.time_ns);
-  const std::string missed = saver_.counts().DescribeMissed();
-  return past_.MakeFile(
-      written_, end_ns, std::move(event),
-      missed.empty() ? "" : "Saves that were not made before this one: " + missed + ".");
+  std::vector<std::string> notes;
+  if (behind_ns != 0) {
+    notes.push_back(fmt::format(
+        "The process was stopped or its agent was behind, so samples and events are missing from "
+        "the last {} before this save.",
+        analysis::Time(behind_ns)));
+  }
+  if (const std::string missed = saver_.counts().DescribeMissed(); !missed.empty()) {
+    notes.push_back("Saves that were not made before this one: " + missed + ".");
+  }
+  return past_.MakeFile(written_, end_ns, std::move(event), notes);
 }
 
 Status FlightRecorder::Finish(uint64_t end_ns, OutputFile& output) {
@@ -207,8 +215,7 @@ Status FlightRecorder::Finish(uint64_t end_ns, OutputFile& output) {
   }
   saver_.PublishCounts();
   if (Status verdict = plan_.judge(); !verdict) return verdict;
-  const auto file = MakeFile(
-      {.process = kAnyProcess, .time_ns = end_ns, .texts = {"end", "the recording ended"}}, end_ns);
+  const auto file = MakeFile({.process = kAnyProcess, .time_ns = end_ns, .texts = {"end"}}, end_ns);
   return file ? WriteOutput(output, *file) : file.error();
 }
 

@@ -51,8 +51,9 @@ class FlightRecorder final : private recording::Tap {
                        std::string name, std::string message);
   void SaveIfMet(uint32_t process, const std::optional<RuleWatch::Met>& met);
   void Listen();
-  static bool IsReady(const Save& save, std::list<Session>& sessions);
-  Result<Pieces> MakeFile(const recording::Excerpt::Event& why, uint64_t end_ns);
+  void BeginIfReady(const Save& save, std::list<Session>& sessions);
+  Result<Pieces> MakeFile(const recording::Excerpt::Event& why, uint64_t end_ns,
+                          uint64_t behind_ns = 0);
 
   const KeepPlan& plan_;
   recording::Settings written_;

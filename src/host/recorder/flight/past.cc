@@ -97,7 +97,8 @@ void Past::SetEnded(uint32_t index, uint64_t time_ns) {
 }
 
 Result<Pieces> Past::MakeFile(const recording::Settings& settings, uint64_t end_ns,
-                              recording::Excerpt::Event why, const std::string& note) const {
+                              recording::Excerpt::Event why,
+                              const std::vector<std::string>& notes) const {
   recording::Excerpt excerpt{.settings = settings,
                              .start_ns = std::max(blocks_.since_ns(), settings.start_ns),
                              .end_ns = end_ns};
@@ -119,7 +120,7 @@ Result<Pieces> Past::MakeFile(const recording::Settings& settings, uint64_t end_
       process.notes.insert(process.notes.begin(),
                            DescribeKept(settings, Since(end_ns, excerpt.start_ns)));
     }
-    if (index == why.process && !note.empty()) process.notes.push_back(note);
+    if (index == why.process) process.notes.insert(process.notes.end(), notes.begin(), notes.end());
     if (followed.probe != nullptr) AddProbe(index, followed, before, excerpt);
   }
   // The summaries go before the reason, which may be the crash that ends the file.

@@ -40,9 +40,10 @@ class Past {
   void SetEnded(uint32_t index, uint64_t time_ns);
 
   // Of the segments that have ended. `why` is a save event, and goes to the newest process if its
-  // own is gone. `note`, unless it is empty, is for that process too.
+  // own is gone. `notes` are for that process too.
   Result<Pieces> MakeFile(const recording::Settings& settings, uint64_t end_ns,
-                          recording::Excerpt::Event why, const std::string& note) const;
+                          recording::Excerpt::Event why,
+                          const std::vector<std::string>& notes) const;
 
  private:
   struct Followed {
