@@ -13,7 +13,7 @@ namespace hotwick::wire {
 
 // Under kMapLines it follows Start, with a descriptor of the jitdump for the agent to map.
 struct JitdumpFile {
-  MessageType type = MessageType{40};
+  MessageType type = MessageType::kJitdumpFile;
 };
 
 inline constexpr size_t kMaxCodeBytes = size_t{64} << 20;  // Of one piece that are sent.
@@ -38,7 +38,7 @@ struct CodeLine {
 struct CodeRecord {
   enum class Part : uint8_t { kBegin = 0, kBytes = 1, kLines = 2, kEnd = 3 };
 
-  static constexpr RecordType kType = RecordType::kCodeLoad;
+  static constexpr RecordType kType = RecordType::kCode;
   uint64_t start;
   uint64_t since_ns;  // Unix. The last time at which it was not there; 0 if it has always been.
   uint32_t size;
@@ -51,7 +51,7 @@ struct CodeRecord {
 
 // Ends each look.
 struct CodeLookRecord {
-  static constexpr RecordType kType = RecordType::kCodeUnload;
+  static constexpr RecordType kType = RecordType::kCodeLook;
   uint32_t looks;    // In this session.
   uint32_t unsent;   // Pieces that wait for room in the ring.
   uint32_t unnamed;  // Pieces that are there, and have no name.

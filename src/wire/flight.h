@@ -14,16 +14,10 @@ struct SaveRequest {
   MessageType type = MessageType::kSaveRequest;
 };
 
-// Of Start::features: with the heap's counters, post "heap_limit_bytes" if the runtime tells it.
-inline constexpr uint64_t kTellHeapLimit = 1 << 17;
-
-// Of Start::features: the agent may renew its names. One that does not know this never does.
-//
-// Then a SymbolId or a FrameId has an epoch in its high bits, and the rest counts up from 1 in each
-// epoch. The first definition of the next epoch begins it. The recorder knows the ids of that one,
-// of the one before, and of epoch 0, which never comes again. All others read as "[unknown]".
-inline constexpr uint64_t kRenewNames = 1 << 16;
-
+// Under kRenewNames, a SymbolId or a FrameId has an epoch in its high bits, and the rest counts up
+// from 1 in each epoch. The first definition of the next epoch begins it. The recorder knows the
+// ids of that one, of the one before, and of epoch 0, which never comes again. All others read as
+// "[unknown]".
 inline constexpr unsigned kEpochShift = 21;
 static_assert(kMaxFrames >> kEpochShift == 0 && kMaxSymbols >> kEpochShift == 0);
 

@@ -88,7 +88,7 @@ struct LabelledRecord {
 
 // Totals for the session.
 struct LabelLossesRecord {
-  static constexpr RecordType kType = RecordType::kLabelSet;
+  static constexpr RecordType kType = RecordType::kLabelLosses;
   LabelLosses losses;
   uint64_t samples;  // Whose labels could not be read, or found no room.
 };

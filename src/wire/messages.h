@@ -46,6 +46,7 @@ enum class MessageType : uint32_t {
   kAnswer = 12,
   kDying = 13,
   kSaveRequest = 14,
+  kJitdumpFile = 15,
 };
 
 // NUL-padded, and not terminated when full.
@@ -95,9 +96,13 @@ inline constexpr uint64_t kProbing = 32;
 inline constexpr uint64_t kWatchDeath = 64;
 // Pass on the runtime's requests for a dump.
 inline constexpr uint64_t kHearDumpRequests = 128;
-// Report all generated code; and with its lines.
+// Report all generated code; and with its bytes and lines, for which a JitdumpFile comes next.
 inline constexpr uint64_t kMapCode = 256;
 inline constexpr uint64_t kMapLines = 512;
+// The agent may renew its names, as flight.h describes.
+inline constexpr uint64_t kRenewNames = 1024;
+// With the heap's counters, post "heap_limit_bytes" if the runtime tells it.
+inline constexpr uint64_t kTellHeapLimit = 2048;
 
 struct Start {
   MessageType type = MessageType::kStart;

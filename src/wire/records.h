@@ -34,10 +34,10 @@ enum class RecordType : uint16_t {
   kHit = 21,
   kSteps = 22,
   kCrash = 23,
-  kLabelSet = 24,
+  kLabelLosses = 24,
   kLabelled = 25,
-  kCodeLoad = 26,
-  kCodeUnload = 27,
+  kCode = 26,
+  kCodeLook = 27,
 };
 
 // Each kind of id counts up from 1 in a session, and is defined before it is used.
@@ -148,7 +148,7 @@ struct SampleRecord {
   SampleSource source;
   uint8_t truncated;
   uint8_t leaving_system_call;
-  uint8_t unused;
+  uint8_t label_words;  // Only in a lane; 0 in the ring.
   // PlaceOf the sampled instruction, which ties the sample to what perf saw in the kernel.
   uint32_t place;
 

@@ -102,7 +102,7 @@ class Pump {
 
   bool Write(wire::SampleRecord record, const StackWalker::Stack& stack) {
     record.truncated = stack.truncated ? 1 : 0;
-    record.unused = 0;
+    record.label_words = 0;
     return output_.Write(record, BytesOfItems(stack.frames));
   }
 

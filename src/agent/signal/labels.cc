@@ -64,12 +64,12 @@ void AddLabels(RawSample& sample, uintptr_t thread_pointer) {
   }
   const size_t words = (text.size() + kWord - 1) / kWord;
   std::memset(room + text.size(), 0, words * kWord - text.size());
-  sample.record.unused = static_cast<uint8_t>(words);
+  sample.record.label_words = static_cast<uint8_t>(words);
   sample.event_bytes += static_cast<uint32_t>(words * kWord);
 }
 
 std::string_view LabelsOf(const RawSample& sample) {
-  const size_t bytes = sample.record.unused * kWord;
+  const size_t bytes = sample.record.label_words * kWord;
   return {reinterpret_cast<const char*>(&sample) + sample.size() - bytes, bytes};
 }
 

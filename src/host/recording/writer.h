@@ -47,7 +47,7 @@ class Writer {
   // The index of that frame WithoutPlace.
   uint32_t WholeMethodOf(uint32_t frame);
 
-  // Equal sets get one index, and the empty set has 0.
+  // The index serves only the next sample, allocation or event. The empty set has 0.
   uint32_t AddLabelSet(const LabelSet& labels);
 
   // `frames` are indexes, root first.
