@@ -7,6 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 
 #include "base/mutex.h"
@@ -82,6 +84,21 @@ void* BoundValue(void* const* address, void* value, std::string_view name) {
   return bound != nullptr ? bound : value;
 }
 
+// Slots where another tool's function lay over ours when that was to go. The tool may still call
+// ours, or put it back later, so ours must never be made to call what is found there.
+constinit std::array<std::atomic<void**>, 32> g_overlaid{};
+
+void NoteOverlaid(void** address) {
+  for (std::atomic<void**>& entry : g_overlaid) {
+    void** known = nullptr;
+    if (entry.compare_exchange_strong(known, address) || known == address) return;
+  }
+}
+
+bool WasOverlaid(void** address) {
+  return std::ranges::any_of(g_overlaid, [&](const auto& entry) { return entry == address; });
+}
+
 }  // namespace
 
 RedirectedImports::RedirectedImports(const void* code, std::span<const Import> imports) {
@@ -106,15 +123,25 @@ RedirectedImports::RedirectedImports(const void* code, std::span<const Import> i
 }
 
 RedirectedImports::~RedirectedImports() {
-  for (const Slot& slot : slots_) Replace(slot.address, slot.replacement, slot.original);
+  for (const Slot& slot : slots_) {
+    if (!Replace(slot.address, slot.replacement, slot.original)) NoteOverlaid(slot.address);
+  }
 }
 
 void RedirectedImports::Redirect(void** address, const Import& import) {
-  const Slot slot{address, std::atomic_ref(*address).load(), import.replacement};
-  if (import.original != nullptr) {
-    import.original->store(BoundValue(address, slot.original, import.name));
+  void* const found = std::atomic_ref(*address).load();
+  Slot slot{address, found, import.replacement};
+  if (import.original != nullptr && found == import.replacement) {
+    slot.original = import.original->load();
+  } else if (import.original != nullptr) {
+    void* const bound = BoundValue(address, found, import.name);
+    if (bound != import.original->load() && WasOverlaid(address)) {
+      failed_ = true;
+      return;
+    }
+    import.original->store(bound);
   }
-  if (!slots_.Push(slot) || !Replace(address, slot.original, slot.replacement)) failed_ = true;
+  if (!slots_.Push(slot) || !Replace(address, found, slot.replacement)) failed_ = true;
 }
 
 }  // namespace hotwick::agent
