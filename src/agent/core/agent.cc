@@ -266,8 +266,10 @@ bool StartSession(Runtime& runtime, std::string_view options, Arrival arrival) {
 }
 
 void FinishSession(Exit exit) {
-  if (!InSession() || YieldToCrash()) return;
+  if (!InSession()) return;
+  const bool crashed = YieldToCrash();
   if (exit == Exit::kAbrupt) g_session.heap.runtime_gone.store(true);
+  if (crashed) return;
   // Only the first caller waits: a recorder that does not answer delays the exit once.
   if (g_session.leaving.exchange(true)) return;
   SendFromOutside(wire::Leaving{});
