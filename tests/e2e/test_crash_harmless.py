@@ -50,6 +50,13 @@ def test_the_crash_of_a_forked_child_is_not_its_parents(runtime, crasher):
     assert death.status == 0 and death.profile.events("crash") == []
 
 
+def test_a_handler_of_sigabrt_that_calls_the_one_before_it_does_not_end_a_jvm(jvm, crasher):
+    assert status_of(crasher.alone(jvm, "chain")) == 0
+    death = crasher.launched(jvm, "chain")
+    assert death.status == 0 and death.profile.events("crash") == []
+    assert death.profile.target.figures == {"returned": signal.SIGABRT}
+
+
 def error_report(folder):
     """The parts of the one hs_err file that do not vary, which is then removed."""
     [path] = folder.glob("hs_err_pid*.log")

@@ -22,10 +22,15 @@ constexpr auto kOpenings =
 constinit std::atomic<void*> g_write = nullptr;
 constinit std::atomic<void*> g_fputs = nullptr;
 constinit std::atomic<void*> g_fwrite = nullptr;
+// Before .NET 10, the runtime has its own copy of standard error.
+constinit std::atomic<int> g_error_fd = STDERR_FILENO;
 
+// What goes elsewhere must not be read: the runtime tests an address by writing one byte from it
+// to a pipe.
 ssize_t Write(int fd, const void* bytes, size_t size) {
-  // Before .NET 10, the runtime has its own copy of the descriptor.
-  Overhear({static_cast<const char*>(bytes), size}, kOpenings);
+  const std::string_view text(static_cast<const char*>(bytes), size);
+  if (OpensWith(text, kOpenings)) g_error_fd.store(fd);
+  if (fd == STDERR_FILENO || fd == g_error_fd.load()) Overhear(text, kOpenings);
   return reinterpret_cast<decltype(&Write)>(g_write.load())(fd, bytes, size);
 }
 

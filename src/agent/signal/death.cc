@@ -98,11 +98,19 @@ bool HandOver(const Death& death) {
   }
 }
 
-// Without the C library, whose sigaction another library may stand in for.
+// These do without the C library, whose sigaction another library may stand in for.
+using KernelAction = std::array<uintptr_t, 4>;  // The handler comes first.
+constexpr size_t kMaskBytes = 8;
+
 void RestoreDefaultAction(int signal) {
-  constexpr std::array<uintptr_t, 4> kDefault{};
-  constexpr size_t kMaskBytes = 8;
+  constexpr KernelAction kDefault{};
   syscall(SYS_rt_sigaction, signal, &kDefault, nullptr, kMaskBytes);
+}
+
+bool HasOtherHandler(int signal) {
+  KernelAction action{};
+  syscall(SYS_rt_sigaction, signal, nullptr, &action, kMaskBytes);
+  return action[0] != 0 && action[0] != reinterpret_cast<uintptr_t>(HandleFatalSignal);
 }
 
 }  // namespace
@@ -115,12 +123,15 @@ bool ReportDeath(const Death& death) {
   return real;
 }
 
-void Overhear(std::string_view text, std::span<const std::string_view> openings) {
-  const bool opens = std::ranges::any_of(openings, [&](std::string_view opening) {
-    // .NET tests an address by writing one byte from it to a pipe, so that must not be read.
+bool OpensWith(std::string_view text, std::span<const std::string_view> openings) {
+  return std::ranges::any_of(openings, [&](std::string_view opening) {
     return text.size() >= opening.size() &&
            std::ranges::mismatch(text, opening).in2 == opening.end();
   });
+}
+
+void Overhear(std::string_view text, std::span<const std::string_view> openings) {
+  const bool opens = OpensWith(text, openings);
   if ((!opens && g_death.speakers[0] == 0 && g_death.tid == 0) || !IsWatched()) return;
   const int saved_errno = errno;
   const uint32_t tid = OwnTid();
@@ -140,6 +151,8 @@ void Overhear(std::string_view text, std::span<const std::string_view> openings)
 // The signal is blocked until this returns. It then comes again, with its own details and in the
 // interrupted context, so a core dump shows nothing of ours.
 void HandleFatalSignal(int signal, siginfo_t* info, void* /*context*/) {
+  // A later handler calls the one that it found, where it would not have called the default.
+  if (signal == SIGABRT && HasOtherHandler(signal)) return;
   const pid_t process = getpid();
   // The first process of a namespace does not die of a signal's default action.
   if (process == 1 && info != nullptr && info->si_code <= 0 && info->si_pid != process) return;

@@ -73,6 +73,9 @@ inline bool IsDying() { return g_death.tid.load() != 0; }
 // after a false alarm.
 bool ReportDeath(const Death& death);
 
+// Reads none of a text that is shorter than each of `openings`.
+bool OpensWith(std::string_view text, std::span<const std::string_view> openings);
+
 // For all that the runtime prints. A thread's output goes to the recorder from the moment that it
 // is dying, or prints something that begins with one of `openings`.
 void Overhear(std::string_view text, std::span<const std::string_view> openings);

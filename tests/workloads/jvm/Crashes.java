@@ -8,8 +8,8 @@ import java.util.concurrent.CountDownLatch;
 /**
  * Usage: java Crashes LIBRARY   (built from native/crashes.c; each line of stdin is a way to die)
  * Truth: main calls fail(), which dies that way just after a collection and a caught exception.
- * Meanwhile "spinner" is in spin() and "sleeper" in nap(). It survives "child", "worker", "exit"
- * (which exits with 0 after main has thrown) and "storm" (millions of faults that the JVM handles).
+ * Meanwhile "spinner" is in spin() and "sleeper" in nap(). It survives "child", "chain", "worker",
+ * "exit" (with 0, after main has thrown) and "storm" (millions of faults that the JVM handles).
  */
 public class Crashes {
     static final List<byte[]> KEPT = new LinkedList<>();

@@ -54,6 +54,21 @@ WAY int outlive_child(void) {
   return WTERMSIG(status);
 }
 
+static struct sigaction previous;
+
+static void note_and_pass_on(int signal, siginfo_t* info, void* context) {
+  sink = signal;
+  if (previous.sa_handler != SIG_DFL) previous.sa_sigaction(signal, info, context);
+}
+
+// Returns the signal that its handler has seen.
+WAY int handle_abort(void) {
+  struct sigaction action = {.sa_sigaction = note_and_pass_on, .sa_flags = SA_SIGINFO};
+  sigaction(SIGABRT, &action, &previous);
+  raise(SIGABRT);
+  return sink;
+}
+
 WAY int die(const char* how) {
   if (strcmp(how, "segv") == 0) die_of_segv();
   if (strcmp(how, "bus") == 0) die_of_bus();
@@ -64,6 +79,7 @@ WAY int die(const char* how) {
   if (strcmp(how, "locked") == 0) dl_iterate_phdr(abort_under_lock, NULL);
   if (strcmp(how, "depth") == 0) sink = die_of_depth(0);
   if (strcmp(how, "child") == 0) sink = outlive_child();
+  if (strcmp(how, "chain") == 0) sink = handle_abort();
   return sink;
 }
 
