@@ -170,19 +170,22 @@ class HeapMapper final : public CodeMapper, CodeListener {
     return method->end;
   }
 
-  // Under a Pass, so all is read again.
+  // Under a Pass, so all is read again. A freeing that was announced before the Pass goes on
+  // meanwhile, so the header is read last: only then is it known that nothing more can go.
   bool MayAsk(AddressRange mapping, const HeapMethod& method) {
     nearby_.Forget();
+    if (MayBeGoing(method) || !modules_.HasClassOf(nearby_, method.function)) return false;
+    const bool is_generic = IsGenericMethod(nearby_, method.function);
+    if (is_generic && !HasWitness(mapping, method)) return false;
+    nearby_.Forget();
     const auto now = HeapMethodAt(nearby_, mapping, method.start);
-    if (!now || now->freed || now->function != method.function ||
-        !modules_.HasClassOf(nearby_, method.function) || MayBeGoing(method)) {
-      return false;
-    }
-    if (!IsGenericMethod(nearby_, method.function)) {
-      witnesses_.Put(method.heap, method.start);
-      return true;
-    }
-    // Its loader is alive if that of a plain method in its heap is.
+    if (!now || now->freed || now->function != method.function) return false;
+    if (!is_generic) witnesses_.Put(method.heap, method.start);
+    return true;
+  }
+
+  // A generic method's loader is alive if that of a plain method in its heap is.
+  bool HasWitness(AddressRange mapping, const HeapMethod& method) {
     const uintptr_t* start = witnesses_.Find(method.heap);
     const auto witness = start != nullptr ? HeapMethodAt(nearby_, mapping, *start) : std::nullopt;
     return witness && witness->heap == method.heap &&
