@@ -218,6 +218,29 @@ def test_only_its_user_and_root_can_ask_a_flight_recorder(jvm, hotwick, start, p
     assert "no flight recorder of yours" in refusal(run([*AS_NOBODY, *save], check=False))
 
 
+def test_codemap_needs_no_root_and_lends_none(runtime, hotwick, start, public):
+    theirs = start([*AS_NOBODY, "env", "-C", public, *workload_in(public, runtime, "Split", 600)])
+    theirs.wait_for_cpu(0.3)
+    perf_map, closed = Path(f"/tmp/perf-{theirs.pid}.map"), public / "closed"
+    codemap = ["codemap", "--pid", theirs.pid, "--jitdump", "--jitdump-dir"]
+    as_nobody = [*AS_NOBODY, public / "bin/hotwick", *codemap, public]
+    closed.mkdir(0o755)
+    (public / "link").symlink_to(closed)
+    try:
+        run(as_nobody, cwd=public)
+        sixty = runtime.method("Split.sixty")
+        assert sixty in perf_map.read_text() and perf_map.stat().st_uid == 65534
+        assert sixty.encode() in (public / f"jit-{theirs.pid}.dump").read_bytes()
+
+        assert "may not write" in refusal(hotwick.run(*codemap, public / "link", check=False))
+        assert not list(closed.iterdir())
+        hotwick.run(*codemap, closed)
+        assert (closed / f"jit-{theirs.pid}.dump").exists()
+        assert "belongs to user 0" in refusal(run(as_nobody, cwd=public, check=False))
+    finally:
+        perf_map.unlink(missing_ok=True)
+
+
 def test_reaches_into_a_container_and_leaves_nothing_there(runtime, hotwick, start):
     isolated = ["unshare", "--pid", "--fork", "--mount-proc"]
     if run([*isolated, "true"], check=False).returncode != 0:

@@ -165,6 +165,7 @@ void CodeSink::FlushJitdump() {
 
 void CodeSink::FlushMaps(bool last) {
   if (failure_) return;
+  map_is_stale_ |= places_.maps.front().size() + map_tail_.size() > kMaxMapBytes;
   if (!map_is_stale_) {
     for (PerfFile& map : places_.maps) Check(map.Append(map_tail_));
   } else if (last || base::MonotonicNs() >= next_rewrite_ns_) {

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -20,6 +21,7 @@ class PerfFile {
       : folder_(std::move(folder)), name_(std::move(name)), path_(std::move(path)), group_(group) {}
 
   const std::string& path() const { return path_; }
+  uint64_t size() const { return size_; }
   bool Exists() const;
   bool IsOpenIn(pid_t pid) const;
   bool HasPlaceOf(const PerfFile& other) const;

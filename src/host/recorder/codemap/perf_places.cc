@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -26,6 +27,22 @@ bool SharesRoot(pid_t pid) {
   return SharesMounts(pid) && std::filesystem::equivalent("/", os::PathInside(pid, "/"), failure);
 }
 
+bool MayWriteThere(const os::TaskStatus& task, const os::Fd& folder) {
+  struct stat status = {};
+  if (task.uid == geteuid()) return true;
+  if (fstat(folder.get(), &status) != 0) return false;
+  return status.st_uid == task.uid ||
+         (status.st_mode & (status.st_gid == task.gid ? S_IWGRP : S_IWOTH)) != 0;
+}
+
+// Whether no link or mount of the process's has had a say in where `path` leads.
+bool IsAsWeSeeIt(pid_t pid, const os::Fd& folder, const std::filesystem::path& path) {
+  std::error_code failure;
+  const auto real =
+      std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", folder.get()), failure);
+  return SharesRoot(pid) && real / path.filename() == path.lexically_normal();
+}
+
 Result<PerfFile> FileInside(const attach::Target& target, const std::string& folder,
                             const std::string& name, bool as_code) {
   const auto root = os::TargetRoot::Of(target.pid);
@@ -43,6 +60,14 @@ Result<PerfFile> FileInside(const attach::Target& target, const std::string& fol
         folder);
   }
   const std::string path = (std::filesystem::path(folder) / name).string();
+  // The process chooses the file's text, and with a link or a mount it could choose its folder too.
+  if (!MayWriteThere(target.status, *located) && !IsAsWeSeeIt(target.pid, *located, path)) {
+    return Fail(
+        "{} of process {} leads to a folder that its user {} may not write to, so hotwick does not "
+        "either; {}",
+        folder, target.pid, target.status.uid,
+        as_code ? "choose another with --jitdump-dir" : "give it a /tmp of its own");
+  }
   return PerfFile(std::move(*located), name,
                   SharesRoot(target.pid) ? path : os::PathInside(target.pid, path),
                   target.status.gid);
