@@ -137,7 +137,14 @@ internal static class Hotwick
     // The runtime calls back whenever a thread turns to a flow with other labels, or to none.
     static readonly AsyncLocal<Entry?> Flow = new(change =>
     {
-        if (change.ThreadContextChanged) Block.Current.Show(change.CurrentValue);
+        try
+        {
+            if (change.ThreadContextChanged) Block.Current.Show(change.CurrentValue);
+        }
+        catch (OutOfMemoryException)
+        {
+            // The thread has no block, and so no labels. The runtime would end the process for this.
+        }
     });
 
     static Entry? Find(Entry? list, string key)
@@ -299,7 +306,7 @@ internal static class Hotwick
 
         static Hub()
         {
-            if (!OperatingSystem.IsLinux() || !Environment.Is64BitProcess) return;
+            if (!OperatingSystem.IsLinux() || !Environment.Is64BitProcess || !MayTakeKey()) return;
             try
             {
                 if (pthread_key_create(out Key, 0) == 0) Address = Map();
@@ -309,6 +316,17 @@ internal static class Hotwick
             {
                 // This C library lacks a function, so labels are not seen.
             }
+        }
+
+        // A key is never given back, and a plugin that is loaded again and again must not use up the
+        // process's. The agent reads 16 hubs, and tells of the loss when it finds one more.
+        static bool MayTakeKey()
+        {
+            const string Name = "Hotwick.CopiesV1";
+            int copies = AppContext.GetData(Name) as int? ?? 0;
+            if (copies > 16) return false;
+            AppContext.SetData(Name, copies + 1);
+            return true;
         }
 
         public static void Register(nint block)

@@ -98,13 +98,14 @@ public final class Hotwick {
 
     // The rest is private. The agent knows these layouts, and the names that end in V1.
 
-    // A page has two counters, a mark for each block's thread, and blocks as hotwick.h has them.
+    // A page has two counters, a mark, one for each block's thread, and blocks as hotwick.h has them.
     private static final int PAGES = 256, BLOCKS = 64, BLOCK_BYTES = 1376;
-    private static final int REFUSED = 0, CUT = 8, OWNERS = 64, FIRST_BLOCK = OWNERS + 8 * BLOCKS;
+    private static final int REFUSED = 0, CUT = 8, MARK = 16;
+    private static final int OWNERS = 64, FIRST_BLOCK = OWNERS + 8 * BLOCKS;
     private static final int MAGIC = 4, SPAN = 8, FIRST_LABEL = 32;
     private static final int LABEL_BYTES = 168, KEY = 8, VALUE = 40;
     private static final int SPAN_BIT = 1 << MAX_LABELS;
-    private static final long OWNER_MARK = 0x6877L << 48;
+    private static final long OWNER_MARK = 0x6877L << 48, PAGE_MARK = 0x3165676170746f68L;
 
     private static final ByteBuffer[] PAGES_V1 = new ByteBuffer[PAGES];
     // By thread id, within its page. Only claim writes it, and a thread looks only for its own.
@@ -175,7 +176,7 @@ public final class Hotwick {
         if (PAGES_V1[index] != null || outOfMemory) return PAGES_V1[index];
         try {
             ByteBuffer page = ByteBuffer.allocateDirect(FIRST_BLOCK + BLOCKS * BLOCK_BYTES);
-            PAGES_V1[index] = page.order(ByteOrder.LITTLE_ENDIAN);
+            PAGES_V1[index] = page.order(ByteOrder.LITTLE_ENDIAN).putLong(MARK, PAGE_MARK);
             if (!tell(index) && !hasPage) retryAt = System.nanoTime() + 1_000_000_000L | 1;
             hasPage = true;
         } catch (OutOfMemoryError full) {

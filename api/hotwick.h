@@ -85,6 +85,8 @@ struct hotwick_hub_v1 {
   uint64_t refused, cut;
   uint64_t code_changes, ranges_used;
   struct hotwick_code_v1* code;
+  void* (*allocate)(size_t, size_t); /* The process's calloc and free, for each thread's block. */
+  void (*release)(void*);
 };
 
 #ifdef __cplusplus
@@ -153,7 +155,7 @@ static inline uintptr_t hotwick_find_hub_(void) {
 static inline void hotwick_tell_agent_(uintptr_t hub) {
   void (*tell)(uintptr_t);
   void *agent, *symbol;
-  if (!hotwick_dlopen_) return;
+  if (!hotwick_dlopen_ || !hotwick_dlsym_ || !hotwick_dlerror_) return;
   agent = hotwick_dlopen_("libhotwick.so", 0x5 /* RTLD_LAZY | RTLD_NOLOAD */);
   symbol = agent ? hotwick_dlsym_(agent, "hotwick_add_hub_v1") : HOTWICK_NULL_;
   memcpy(&tell, &symbol, sizeof(tell));
@@ -164,13 +166,28 @@ static inline void hotwick_tell_agent_(uintptr_t hub) {
   }
 }
 
+/* This library may have an allocator of its own, which others do not share and dlclose removes. */
+static inline void hotwick_choose_allocator_(struct hotwick_hub_v1* hub) {
+  void *allocate = HOTWICK_NULL_, *release = HOTWICK_NULL_;
+  if (hotwick_dlsym_) {
+    allocate = hotwick_dlsym_(HOTWICK_NULL_ /* RTLD_DEFAULT */, "calloc");
+    release = hotwick_dlsym_(HOTWICK_NULL_, "free");
+  }
+  hub->allocate = calloc;
+  hub->release = free;
+  if (!allocate || !release) return;
+  memcpy(&hub->allocate, &allocate, sizeof(allocate));
+  memcpy(&hub->release, &release, sizeof(release));
+}
+
 static inline uintptr_t hotwick_make_hub_(void) {
   struct hotwick_hub_v1 fresh;
   uintptr_t hub = 0;
   long file;
   memset(&fresh, 0, sizeof(fresh));
   fresh.magic = HOTWICK_HUB_MAGIC_;
-  if (!hotwick_key_create_ || hotwick_key_create_(&fresh.key, free) != 0) return 0;
+  hotwick_choose_allocator_(&fresh);
+  if (hotwick_key_create_(&fresh.key, fresh.release) != 0) return 0;
   file = hotwick_syscall_(SYS_memfd_create, "hotwick-c-v1", 1L /* MFD_CLOEXEC */);
   if (file >= 0) {
     if (hotwick_syscall_(SYS_write, file, &fresh, sizeof(fresh)) > 0) {
@@ -187,6 +204,11 @@ static __attribute__((noinline, unused)) uintptr_t hotwick_first_use_(void) {
   const int saved_errno = errno;
   uintptr_t hub = 0;
   int waits = 0;
+  /* A static program has only the functions that something else in it uses. */
+  if (!hotwick_syscall_ || !hotwick_clock_ || !hotwick_key_create_ || !hotwick_get_ ||
+      !hotwick_put_) {
+    return 1;
+  }
   if (__atomic_compare_exchange_n(&hotwick_hub_v1_, &hub, 2, 0, __ATOMIC_ACQUIRE,
                                   __ATOMIC_ACQUIRE)) {
     hub = hotwick_find_hub_();
@@ -224,10 +246,10 @@ static inline struct hotwick_thread_v1* hotwick_thread_(int make) {
   if (!hub) return HOTWICK_NULL_;
   thread = HOTWICK_CAST_(struct hotwick_thread_v1*, hotwick_get_(hub->key));
   if (thread || !make) return thread;
-  thread = HOTWICK_CAST_(struct hotwick_thread_v1*, calloc(1, sizeof(*thread)));
+  thread = HOTWICK_CAST_(struct hotwick_thread_v1*, hub->allocate(1, sizeof(*thread)));
   if (thread) thread->magic = HOTWICK_THREAD_MAGIC_;
   if (thread && hotwick_put_(hub->key, thread) == 0) return thread;
-  free(thread);
+  hub->release(thread);
   hotwick_count_(&hub->refused);
   return HOTWICK_NULL_;
 }

@@ -68,9 +68,11 @@ struct JavaLabelPage {
   static constexpr size_t kPages = 256;
   static constexpr size_t kBlocks = 64;
   static constexpr uint64_t kOwnerMark = uint64_t{0x6877} << 48;
+  static constexpr uint64_t kMark = 0x3165676170746f68;
 
   LabelLosses losses;  // Only the first page counts.
-  std::array<uint64_t, 6> unused;
+  uint64_t mark;       // A page is freed with its class, unannounced, and its memory then reused.
+  std::array<uint64_t, 5> unused;
   std::array<uint64_t, kBlocks> owners;  // The thread's id, XOR kOwnerMark.
 };
 

@@ -223,6 +223,16 @@ def test_odd_labels_stay_text_and_losses_are_counted(runtime, hotwick):
     assert ODD_KEY not in page and "<img src=x" not in page
 
 
+def test_an_unloaded_copy_of_the_class_leaves_no_false_losses(jvm, hotwick):
+    profile = hotwick.launch(jvm.workload("Endpoints", "reloads", 0.3))
+    assert "refused" not in profile.notes and "cut" not in profile.notes
+
+
+def test_reloaded_copies_of_the_class_do_not_use_up_pthread_keys(dotnet, hotwick):
+    profile = hotwick.launch(dotnet.workload("Endpoints", "reloads", 0))
+    assert profile.target.figures["hubs"] == 17 and "over 16 copies" in profile.notes
+
+
 @pytest.fixture(scope="session")
 def generator(tmp_path_factory):
     library = tmp_path_factory.mktemp("generator") / "generator.so"
@@ -281,6 +291,50 @@ def test_libraries_share_one_table(tmp_path):
         'int main(void) { return !(name(&code) && hotwick_forget_code(&code)); }')
     run(["cc", "-shared", "-fPIC", f"-I{API}", "library.c", "-o", "library.so"], cwd=tmp_path)
     run(["cc", f"-I{API}", "program.c", "./library.so", "-o", "program"], cwd=tmp_path)
+    assert run(["./program"], cwd=tmp_path, check=False).returncode == 0
+
+
+OWN_ALLOCATOR = r"""
+#include "hotwick.h"
+static long pool[1024];
+void* calloc(size_t count, size_t size) { return pool; }
+void free(void* block) {}
+int label(void) { return hotwick_set_label("key", "value"); }
+"""
+UNLOADER = r"""
+#include <dlfcn.h>
+#include <pthread.h>
+static void* use(void* path) {
+  void* library = dlopen(path, RTLD_NOW);
+  const int kept = ((int (*)(void))dlsym(library, "label"))();
+  dlclose(library);
+  return kept && !dlopen(path, RTLD_NOW | RTLD_NOLOAD) ? path : 0;
+}
+int main(void) {
+  pthread_t thread;
+  void* done = 0;
+  pthread_create(&thread, 0, use, "./library.so");
+  pthread_join(thread, &done);
+  return !done;
+}
+"""
+
+
+def test_a_thread_outlives_a_library_with_an_allocator_of_its_own(tmp_path):
+    (tmp_path / "library.c").write_text(OWN_ALLOCATOR)
+    (tmp_path / "exports").write_text("{ global: label; local: *; };")
+    (tmp_path / "program.c").write_text(UNLOADER)
+    run(["cc", "-shared", "-fPIC", f"-I{API}", "-Wl,--version-script=exports", "library.c", "-o",
+         "library.so"], cwd=tmp_path)
+    run(["cc", "-pthread", "program.c", "-ldl", "-o", "program"], cwd=tmp_path)
+    assert run(["./program"], cwd=tmp_path, check=False).returncode == 0
+
+
+def test_the_header_is_harmless_in_a_static_program(tmp_path):
+    (tmp_path / "program.c").write_text(
+        '#include <pthread.h>\n#include "hotwick.h"\npthread_key_t key;\n'
+        'int main(void) { hotwick_set_label("a", "b"); return pthread_key_create(&key, 0); }')
+    run(["cc", "-static", "-pthread", f"-I{API}", "program.c", "-o", "program"], cwd=tmp_path)
     assert run(["./program"], cwd=tmp_path, check=False).returncode == 0
 
 

@@ -25,9 +25,9 @@ constinit std::atomic<uint64_t> g_refused = 0;
 wire::LabelLosses Losses(agent::KernelRoute memory) {
   wire::LabelLosses sum{.refused = g_refused.load()};
   for (const JavaLabelState::Pages& pages : g_java_labels.copies) {
-    wire::LabelLosses losses;
-    if (pages[0].load() == 0 || !memory.Read(pages[0].load(), &losses, sizeof(losses))) continue;
-    sum = {sum.refused + losses.refused, sum.cut + losses.cut};
+    wire::JavaLabelPage page;
+    if (!ReadPage(memory, pages[0].load(), page)) continue;
+    sum = {sum.refused + page.losses.refused, sum.cut + page.losses.cut};
   }
   return sum;
 }

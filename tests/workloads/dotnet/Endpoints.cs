@@ -1,9 +1,13 @@
 // Endpoints: labelled requests on a shared pool.   Usage: Endpoints MODE [CPU seconds]
 // Truth: as in ../jvm/Endpoints.java. In the mode "async", in place of "virtual", a request awaits
 // between its parts and hands one to Task.Run, and the chores set ThreadLabel kind=chore.
+// "reloads" uses 40 copies of the API, one after another, and prints how many hubs they have left.
 using System;
+using System.IO;
+using System.Linq;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
+using System.Runtime.Loader;
 using System.Threading;
 using System.Threading.Tasks;
 
@@ -153,6 +157,19 @@ static class Endpoints
         while (GoesOn()) Cart(100_000);
     }
 
+    static void Reloads()
+    {
+        for (int copy = 0; copy < 40; copy++)
+        {
+            var context = new AssemblyLoadContext(null, true);
+            context.LoadFromAssemblyPath(typeof(Hotwick).Assembly.Location).GetType("Hotwick")
+                .GetMethod("SetLabel").Invoke(null, new object[] { "copy", "gone" });
+            context.Unload();
+        }
+        Console.WriteLine($"RESULT hubs={File.ReadLines("/proc/self/maps").Count(line => line.Contains("hotwick-dotnet"))}");
+        do Chore(); while (GoesOn());
+    }
+
     static void Main(string[] args)
     {
         if (args[0] == "events")
@@ -177,6 +194,7 @@ static class Endpoints
         {
             case "events": Events(); break;
             case "storm": Storm(); break;
+            case "reloads": Reloads(); break;
             case "hostile": Hostile(); break;
             default: Serve(args[0] == "async"); break;
         }

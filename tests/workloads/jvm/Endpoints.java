@@ -9,9 +9,15 @@
 //   storm    It does nothing but change a label between a run of a's and a shorter run of b's,
 //            on short threads of which every other one sets none.
 //   late     As pool, but it sets its first label only after a line of input.
+//   reloads  It sets a label through a copy of the API that is then unloaded, and does chores.
 //   hostile  It spins under odd labels, and is refused four, and one is cut.
 import hotwick.Hotwick;
 import java.lang.management.ManagementFactory;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Random;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -136,6 +142,31 @@ public class Endpoints {
         while (goesOn()) cart(100_000);
     }
 
+    static void useCopy() throws Exception {
+        URL[] path = {Hotwick.class.getProtectionDomain().getCodeSource().getLocation()};
+        try (URLClassLoader loader = new URLClassLoader(path, null)) {
+            loader.loadClass("hotwick.Hotwick").getMethod("setLabel", String.class, String.class)
+                .invoke(null, "copy", "gone");
+        }
+    }
+
+    static void reloads() throws Exception {
+        useCopy();
+        List<ByteBuffer> buffers = new ArrayList<>();
+        for (int round = 0; round < 4; round++) {
+            System.gc();
+            sleep(20);
+            // One of these takes the memory of the copy's page.
+            for (int i = 0; i < 8; i++) {
+                ByteBuffer buffer = ByteBuffer.allocateDirect(88_640);
+                while (buffer.hasRemaining()) buffer.putLong(-1);
+                buffers.add(buffer);
+            }
+        }
+        kept = buffers;
+        do chore(); while (goesOn());
+    }
+
     public static void main(String[] args) throws Exception {
         if (args[0].equals("events")) {
             Thread sleeper = new Thread(() -> {
@@ -155,6 +186,7 @@ public class Endpoints {
         switch (args[0]) {
             case "events": events(); break;
             case "storm": storm(); break;
+            case "reloads": reloads(); break;
             case "hostile": hostile(); break;
             default: serve(args[0].equals("virtual"));
         }

@@ -54,6 +54,11 @@ uint64_t IdOf(KernelRoute memory, uintptr_t thread) {
 
 }  // namespace
 
+bool ReadPage(KernelRoute memory, uintptr_t address, JavaLabelPage& page) {
+  return address != 0 && memory.Read(address, &page, sizeof(page)) &&
+         page.mark == JavaLabelPage::kMark;
+}
+
 void AddJavaLabels(uintptr_t thread_pointer, agent::LabelText& text) {
   const uintptr_t thread = JavaThreadAt(text.memory(), thread_pointer);
   const uint64_t id = thread == 0 ? 0 : IdOf(text.memory(), thread);
@@ -65,7 +70,7 @@ void AddLabelsOfId(uint64_t id, agent::LabelText& text) {
        std::span(g_java_labels.copies.data(), g_java_labels.copy_count.load())) {
     const uintptr_t address = pages[id / JavaLabelPage::kBlocks % pages.size()].load();
     JavaLabelPage page;
-    if (address == 0 || !text.memory().Read(address, &page, sizeof(page))) continue;
+    if (!ReadPage(text.memory(), address, page)) continue;
     const size_t block =
         std::ranges::find(page.owners, id ^ JavaLabelPage::kOwnerMark) - page.owners.begin();
     if (block < page.owners.size()) {

@@ -33,6 +33,8 @@ extern constinit JavaLabelState g_java_labels;
 // Where a thread's control block has its JavaThread; 0 until that is known.
 extern constinit std::atomic<uintptr_t> g_thread_slot;
 
+// False if no page is there, or none any more.
+bool ReadPage(agent::KernelRoute memory, uintptr_t address, wire::JavaLabelPage& page);
 // Of the thread with that Java id.
 void AddLabelsOfId(uint64_t id, agent::LabelText& text);
 // The LabelHook.
