@@ -53,6 +53,10 @@ class Parts {
     if (detail_ == kAll) ShowProcess(recording_.processes[crash.process], screen_);
     if (detail_ != kSummary) Machine(crash);
     Stack("Stack", *crash.event, Rows(6, 10));
+    if (detail_ == kAll && !crash.printed.empty()) {
+      Heading("What the runtime printed");
+      Message(crash.printed);
+    }
     if (detail_ != kSummary) {
       Others(crash.others);
       Libraries(crash.libraries);

@@ -149,10 +149,12 @@ def test_main_dies_of_a_heap_that_stays_full(jvm, crasher):
     assert death.profile.target.stdout == "READY\n"
 
 
-def test_an_exception_that_was_thrown_again_keeps_its_first_place(dotnet, crasher):
-    crash = crasher.launched(dotnet, "await").crash
-    assert own_frames(crash["stack"]) == path_to(dotnet)
-    assert "at Crashes.Raise()" in crash["printed"]
+def test_an_exception_that_was_thrown_again_keeps_its_first_place(dotnet, crasher, hotwick):
+    death = crasher.launched(dotnet, "await")
+    assert own_frames(death.crash["stack"]) == path_to(dotnet)
+    assert "at Crashes.Raise()" in death.crash["printed"]
+    assert death.profile.report["crashes"][0]["printed"] == death.crash["printed"]
+    assert "at Crashes.Raise()" in hotwick.run("report", death.profile.path, "-e", "crash").stdout
 
 
 def test_a_stack_overflow_in_managed_code(runtime, crasher):

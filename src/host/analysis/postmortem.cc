@@ -134,6 +134,7 @@ Crash ReadCrash(const Recording& recording, const TimedEvent& event, TimeRange s
               .instruction_bytes = Text(Member(details, "instruction"), "bytes"),
               .evidence = Text(details, "evidence"),
               .error_file = Text(details, "error_file"),
+              .printed = Text(details, "printed"),
               .ended_by = Text(details, "ended_by"),
               .core_dumped = Member(details, "core_dumped") == true,
               .libraries = ListLibraries(recording, event.stack, Member(details, "libraries")),

@@ -53,6 +53,7 @@ struct Crash {
   std::string instruction_bytes;
   std::string evidence;
   std::string error_file;
+  std::string printed;
   std::string ended_by;
   bool core_dumped = false;
   std::vector<std::pair<std::string, std::string>> registers;

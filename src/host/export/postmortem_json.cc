@@ -111,12 +111,12 @@ struct Speller {
     };
     return fmt::format(
         R"({{"name":{},"cause":{},"claim":{},"message":{},"evidence":{},{},{},"exit_code":{},)"
-        R"("error_file":{},"ended_by":{},"core_dumped":{},{},{},"other_threads":{},"last_seconds":{},"memory":{},)"
-        R"("memory_limit_bytes":{}}})",
+        R"("error_file":{},"printed":{},"ended_by":{},"core_dumped":{},{},{},"other_threads":{},)"
+        R"("last_seconds":{},"memory":{},"memory_limit_bytes":{}}})",
         quote(crash.name), quote(crash.cause), quote(crash.claim), quote(crash.message),
         quote(crash.evidence), Time(crash.time_ns), Who(crash.event->thread),
-        Number(crash.exit_code()), quote(crash.error_file), quote(crash.ended_by),
-        crash.core_dumped, Machine(crash), Stack(crash.event->stack),
+        Number(crash.exit_code()), quote(crash.error_file), quote(crash.printed),
+        quote(crash.ended_by), crash.core_dumped, Machine(crash), Stack(crash.event->stack),
         List(crash.others, group_json), Last(crash.last), List(crash.memory, reading_json),
         Number(crash.memory_limit_bytes, 0));
   }

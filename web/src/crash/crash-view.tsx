@@ -111,6 +111,12 @@ function Death({ crash }: { crash: Crash }) {
           </section>
         )}
       </div>
+      {crash.printed && (
+        <section class="printed">
+          <h2>What the runtime printed</h2>
+          <bdi class="message">{crash.printed}</bdi>
+        </section>
+      )}
       {frames.length === 0 && <MemoryCurve crash={crash} />}
       <OtherThreads groups={crash.other_threads} />
       <LastSeconds crash={crash} />

@@ -65,6 +65,7 @@ export interface Crash extends Moment, Who {
   evidence: string;
   exit_code: number | null;
   error_file: string;
+  printed: string;
   ended_by: string;
   core_dumped: boolean;
   signal_name: string;

@@ -48,6 +48,7 @@ test("a crash opens first, with all of its parts", async () => {
     code: "SEGV_MAPERR",
     address: "0x8",
     pc: "0x7f01",
+    printed: `at ${HOSTILE}`,
     registers: { rip: "0x7f01", rdi: "0x8" },
     instruction: { bytes: "48 8b 07", text: "mov rax, [rdi]" },
     libraries: [
@@ -74,6 +75,7 @@ test("a crash opens first, with all of its parts", async () => {
       "1Shop.parseShop.java:11500timesinarow",
       "501Shop.mainShop.java:10",
     ]);
+    assert.ok((await report.text(".printed")).includes(`at ${HOSTILE}`));
     assert.equal(await report.text(".registers dl"), "rip 0x7f01 rdi 0x8");
     assert.match(await report.text(".others"), /^2 other threads pool-1 \(103\), pool-2 .* parked/);
     assert.match((await report.rows("Libraries"))[0], /libc.so.6 c0ffee yes/);
