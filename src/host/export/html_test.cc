@@ -49,9 +49,10 @@ TEST(HtmlStacks, KeepsLinesAndTimes) {
   recording.samples[2].time_ns = 7'900'000;
   ASSERT_EQ(MakeHtmlTables(recording, recording.samples).methods.size(), 2U);
   // The tree is 0 2 1 2, 0 1 0, 1 1 2, and the cells are 0 2 0 100, 0 0 0 200, 7 1 0 5.
-  EXPECT_EQ(StacksOf(recording),
-            R"({"tree":"AAIBAgABAAEBAg","cells":"AAIAZAAAAMgBBwEABQ","nodeCount":4,)"
-            R"("cellCount":3,"tickNs":1000000,"timing":"moments","hasTags":false})");
+  EXPECT_EQ(
+      StacksOf(recording),
+      R"({"tree":"AAIBAgABAAEBAg","cells":"AAIAZAAAAMgBBwEABQ","nodeCount":4,)"
+      R"("cellCount":3,"tickNs":1000000,"timing":"moments","hasTags":false,"hasLabels":false})");
 }
 
 TEST(HtmlStacks, SumsTooManySamplesBySlice) {
