@@ -1,5 +1,6 @@
 #include "cli/codemap.h"
 #include "cli/command.h"
+#include "cli/doctor/command.h"
 #include "cli/flight/save_command.h"
 #include "cli/top/command.h"
 
@@ -25,6 +26,7 @@ std::vector<std::unique_ptr<Command>> MakeAllCommands() {
   commands.push_back(MakeReportCommand());
   commands.push_back(MakeExportCommand());
   commands.push_back(MakeDiffCommand());
+  commands.push_back(MakeDoctorCommand());
   return commands;
 }
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from testbed.doctor import obstacles
 from testbed.process import run
 
 BRIEF = ("-i", "1ms", "-d", "300ms")
@@ -90,6 +91,7 @@ def test_shares_the_process_with_a_main_profiler(dotnet, record, other_profiler)
 
 
 def assert_refused(hotwick, target, cause):
+    assert cause in obstacles(target.pid)
     refusal = hotwick.run("record", "--pid", target.pid, check=False)
     assert refusal.returncode == 1
     assert cause in refusal.stderr and refusal.stderr.count("\n") == 1

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from testbed.doctor import obstacles
 from testbed.process import Process, run
 
 BRIEFLY = ("-d", "50ms")
@@ -24,7 +25,8 @@ def assert_unharmed(target):
     assert target.stdout == "READY\nalive\n"
 
 
-def assert_refused(hotwick, target, cause):
+def assert_refused(hotwick, target, cause, foretold=True):
+    assert (cause in obstacles(target.pid)) == foretold
     refusal = hotwick.run("record", *BRIEFLY, "--pid", target.pid, check=False)
     assert refusal.returncode == 1
     assert cause in refusal.stderr and refusal.stderr.count("\n") == 1
@@ -102,7 +104,7 @@ def test_another_processs_socket_is_refused(jvm, hotwick, start):
         other.bind(str(socket_of(target)))
         other.listen()
         try:
-            assert_refused(hotwick, target, "belongs to another process")
+            assert_refused(hotwick, target, "belongs to another process", foretold=False)
         finally:
             socket_of(target).unlink()
 

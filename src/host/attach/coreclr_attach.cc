@@ -62,6 +62,13 @@ Error Disabled(const Target& target, const std::string& setting) {
               target.pid, setting, can_launch ? ", or " : "", can_launch ? kTryLaunch : "");
 }
 
+Error NoSocket(pid_t pid) {
+  return Fail(
+      "process {} has no diagnostics socket, perhaps because it cannot write to its "
+      "TMPDIR or /tmp; {}",
+      pid, kTryLaunch);
+}
+
 // Why the runtime has made no socket and never will, if its settings tell.
 std::optional<Error> ReasonForNoSocket(const Target& target,
                                        const coreclr::Environment& environment) {
@@ -77,10 +84,20 @@ std::optional<Error> ReasonForNoSocket(const Target& target,
       target.pid, kTryLaunch);
 }
 
+std::string PathFromHere(pid_t pid, const std::string& path) {
+  return path.starts_with('/') ? os::PathInside(pid, path)
+                               : fmt::format("/proc/{}/cwd/{}", pid, path);
+}
+
+Error SocketIsLost(pid_t pid, const std::string& path) {
+  return Fail(
+      "cannot attach to process {}: its diagnostics socket {} has been deleted or "
+      "replaced; restart it, or {}",
+      pid, path, kTryLaunch);
+}
+
 Result<os::Fd> Connect(pid_t pid, const std::string& path) {
-  auto socket = os::ConnectUnix(
-      path.starts_with('/') ? os::PathInside(pid, path) : fmt::format("/proc/{}/cwd/{}", pid, path),
-      SOCK_STREAM);
+  auto socket = os::ConnectUnix(PathFromHere(pid, path), SOCK_STREAM);
   const int number = socket ? 0 : socket.error().error_number;
   if (number == EACCES) {
     return Fail("no permission to attach to process {}; run hotwick as its user or as root", pid);
@@ -90,10 +107,7 @@ Result<os::Fd> Connect(pid_t pid, const std::string& path) {
     const auto peer = os::PeerCredentials(socket->get());
     if (peer && peer->pid == pid) return socket;
   }
-  return Fail(
-      "cannot attach to process {}: its diagnostics socket {} has been deleted or "
-      "replaced; restart it, or {}",
-      pid, path, kTryLaunch);
+  return SocketIsLost(pid, path);
 }
 
 Result<uint32_t> Exchange(pid_t pid, const std::string& path, const std::string& request) {
@@ -165,10 +179,7 @@ Result<uint32_t> Load(const Target& target, const Result<std::string>& request) 
                !status || status->state == 'Z') {
       return Fail("process {} ended while hotwick was attaching", target.pid);
     } else if (last_try) {
-      return Fail(
-          "process {} has no diagnostics socket, perhaps because it cannot write to its "
-          "TMPDIR or /tmp; {}",
-          target.pid, kTryLaunch);
+      return NoSocket(target.pid);
     }
   }
 }
@@ -183,11 +194,16 @@ Status LoadAgentIntoCoreClr(const Target& target, const std::string& agent_path,
 }
 
 Status CheckCoreClrTakesAgents(const Target& target) {
-  if (SocketPathOf(target.pid)) return {};
   const auto environment = os::ReadEnvironment(target.pid);
   if (!environment) return environment.error();
-  return ReasonForNoSocket(target, *environment)
-      .value_or(Fail("process {} has no diagnostics socket", target.pid));
+  if (const auto setting = coreclr::DisablingVariable(*environment, "_Profiler")) {
+    return Disabled(target, *setting);
+  }
+  const auto path = SocketPathOf(target.pid);
+  if (!path) return ReasonForNoSocket(target, *environment).value_or(NoSocket(target.pid));
+  std::error_code failure;
+  if (std::filesystem::is_socket(PathFromHere(target.pid, *path), failure)) return {};
+  return SocketIsLost(target.pid, *path);
 }
 
 Status LoadProberIntoCoreClr(const Target& target, const std::string& agent_path) {

@@ -76,14 +76,10 @@ class Listener {
     if (state == HotSpotState::kTakesNoSignal) {
       // Such a JVM starts its listener by itself, perhaps just now.
       if (!SocketIsLost() && PollUntil([&] { return Settled(connection); })) return connection;
-      return Fail("process {} takes no signals (-Xrs) and has lost its /tmp/{}; restart it, {}",
-                  target_.pid, socket_name_, kOrLaunch);
+      return CheckRenewal(state).error();
     }
     if (SocketIsLost()) {
-      if (!HotSpotRenewsSocket(target_)) {
-        return Fail("process {} has lost its /tmp/{} and is too old to renew it; restart it, {}",
-                    target_.pid, socket_name_, kOrLaunch);
-      }
+      if (const Status renews = CheckRenewal(state); !renews) return renews.error();
       // It renews only a socket that is absent.
       if (unlinkat(tmp_.get(), socket_name_.c_str(), 0) != 0 && errno != ENOENT) {
         return FailErrno("cannot remove the stale /tmp/{} of process {}", socket_name_,
@@ -95,7 +91,26 @@ class Listener {
     return Trigger();
   }
 
+  Status Check(HotSpotState state) const {
+    if (!HotSpotIsListening(target_.pid, "/tmp/" + socket_name_)) return CheckWorkingFolder();
+    struct stat status {};
+    if (fstatat(tmp_.get(), socket_name_.c_str(), &status, 0) == 0) return {};
+    const Status renews = CheckRenewal(state);
+    return renews ? CheckWorkingFolder() : renews;
+  }
+
  private:
+  // Whether a lost socket can be had again.
+  Status CheckRenewal(HotSpotState state) const {
+    if (state == HotSpotState::kTakesNoSignal) {
+      return Fail("process {} takes no signals (-Xrs) and has lost its /tmp/{}; restart it, {}",
+                  target_.pid, socket_name_, kOrLaunch);
+    }
+    if (HotSpotRenewsSocket(target_)) return {};
+    return Fail("process {} has lost its /tmp/{} and is too old to renew it; restart it, {}",
+                target_.pid, socket_name_, kOrLaunch);
+  }
+
   static bool NobodyListens(const Error& error) {
     return error.error_number == ENOENT || error.error_number == ECONNREFUSED;
   }
@@ -133,16 +148,21 @@ class Listener {
                 socket_name_, target_.pid, kOrLaunch);
   }
 
-  Status CreateTrigger() const {
-    // The JVM looks in its working folder first, and no further if a stranger's file is there.
+  // The JVM looks for the trigger there first, and no further if a stranger's file is there.
+  Status CheckWorkingFolder() const {
     struct stat status {};
     const std::string earlier = fmt::format("/proc/{}/cwd/{}", target_.pid, trigger_name_);
-    unlinkat(tmp_.get(), trigger_name_.c_str(), 0);
     if (lstat(earlier.c_str(), &status) == 0 &&
         (status.st_uid != target_.status.uid || S_ISLNK(status.st_mode))) {
       return Fail("{} would make process {} dump its threads; remove that file", earlier,
                   target_.pid);
     }
+    return {};
+  }
+
+  Status CreateTrigger() const {
+    unlinkat(tmp_.get(), trigger_name_.c_str(), 0);
+    if (Status clear = CheckWorkingFolder(); !clear) return clear;
     const ActingAs acting(target_.status);
     const os::Fd file(openat(tmp_.get(), trigger_name_.c_str(),
                              O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR));
@@ -150,6 +170,7 @@ class Listener {
       return FailErrno("attaching needs a /tmp that process {} can write; cannot create {} there",
                        target_.pid, trigger_name_);
     }
+    struct stat status {};
     if (fstat(file.get(), &status) == 0 && status.st_uid == target_.status.uid) return {};
     unlinkat(tmp_.get(), trigger_name_.c_str(), 0);
     return Fail("process {} would not trust our files; attach as its user, or as root",
@@ -184,6 +205,14 @@ class Listener {
   std::string trigger_name_;
 };
 
+Result<os::Fd> LocateTmp(const Target& target) {
+  const auto root = os::TargetRoot::Of(target.pid);
+  if (!root) return root.error();
+  if (auto tmp = root->Locate("/tmp")) return tmp;
+  return Fail("process {} has no /tmp, which attaching needs; give it one, {}", target.pid,
+              kOrLaunch);
+}
+
 }  // namespace
 
 Result<os::Fd> ConnectToHotSpot(const Target& target) {
@@ -202,13 +231,16 @@ Result<os::Fd> ConnectToHotSpot(const Target& target) {
   }
   if (!state) return state.error();
 
-  const auto root = os::TargetRoot::Of(target.pid);
-  if (!root) return root.error();
-  auto tmp = root->Locate("/tmp");
-  if (!tmp)
-    return Fail("process {} has no /tmp, which attaching needs; give it one, {}", target.pid,
-                kOrLaunch);
+  auto tmp = LocateTmp(target);
+  if (!tmp) return tmp.error();
   return Listener(target, std::move(*tmp)).Reach(*state);
+}
+
+Status CheckHotSpotListener(const Target& target) {
+  const auto state = ReadHotSpotState(target);
+  auto tmp = state ? LocateTmp(target) : state.error();
+  if (!tmp) return tmp.error();
+  return Listener(target, std::move(*tmp)).Check(*state);
 }
 
 }  // namespace hotwick::attach

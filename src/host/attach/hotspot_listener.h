@@ -10,4 +10,7 @@ namespace hotwick::attach {
 // for that as a request for a thread dump unless all is right, so it is sent once at most.
 Result<os::Fd> ConnectToHotSpot(const Target& target);
 
+// Why the above would not work now, as far as files tell. It connects to nothing.
+Status CheckHotSpotListener(const Target& target);
+
 }  // namespace hotwick::attach

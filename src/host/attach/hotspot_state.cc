@@ -124,7 +124,10 @@ Status CheckHotSpotTakesAgents(const Target& target) {
   if (*state == HotSpotState::kStarting)
     return Fail("process {} is still starting; try again", target.pid);
   if (ReadOptions(target).dynamic_agents) return {};
-  return Fail("process {} runs with -XX:-EnableDynamicAgentLoading", target.pid);
+  return Fail(
+      "process {} runs with -XX:-EnableDynamicAgentLoading; restart it without that option, or "
+      "launch it with `hotwick record -- COMMAND`",
+      target.pid);
 }
 
 bool HotSpotIsListening(pid_t pid, const std::string& path) {

@@ -51,8 +51,22 @@ bool AllowsCode(const std::string& folder) {
 
 bool CanLoad(const attach::Target& target, const std::string& agent) {
   std::error_code failure;
-  return fs::equivalent(agent, os::PathInside(target.pid, agent), failure) &&
+  const std::string inside = os::PathInside(target.pid, agent);
+  return fs::equivalent(agent, inside, failure) && AllowsCode(inside) &&
          (target.status.uid == geteuid() || OthersCanRead(agent));
+}
+
+Error NoPlaceForCode(const std::string& installed) {
+  return Fail(
+      "the target cannot load {}, and its /tmp is mounted noexec; install hotwick where the "
+      "target can read it",
+      installed);
+}
+
+Error NoFolderIn(const std::string& parent) {
+  Error error = FailErrno("cannot make a folder in the target's {}", parent);
+  error.message += "; mount a writable one there, such as a tmpfs";
+  return error;
 }
 
 // The loader finds a file that it already holds by its name alone, even after it was deleted. A
@@ -80,7 +94,7 @@ Result<MeetingPlace> MeetingPlace::Create(const std::string& parent,
   constexpr int kFolderFlags = O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
   place.parent_ = os::Fd(open(parent.c_str(), O_PATH | kFolderFlags));
   if (!place.parent_ || mkdirat(place.parent_.get(), place.name_.c_str(), 0700) != 0) {
-    return FailErrno("cannot make a folder in the target's {}", parent_for_target);
+    return NoFolderIn(parent_for_target);
   }
   place.folder_ = os::Fd(openat(place.parent_.get(), place.name_.c_str(), O_RDONLY | kFolderFlags));
   struct stat status = {};
@@ -130,13 +144,22 @@ Result<MeetingPlace> MeetingPlace::ForAttach(const attach::Target& target) {
   return place;
 }
 
+Status MeetingPlace::CheckAttach(const attach::Target& target) {
+  const auto agent = InstalledAgent();
+  if (!agent) return agent.error();
+  const std::string tmp = os::PathInside(target.pid, "/tmp");
+  if (!os::Open(tmp, O_PATH | O_DIRECTORY | O_NOFOLLOW) ||
+      faccessat(AT_FDCWD, tmp.c_str(), W_OK | X_OK, AT_EACCESS) != 0) {
+    return NoFolderIn("/tmp");
+  }
+  if (!ResidentAgent(target.pid).empty() || CanLoad(target, *agent) || AllowsCode(tmp)) return {};
+  return NoPlaceForCode(*agent);
+}
+
 Status MeetingPlace::CopyAgent(const std::string& installed) {
   agent_path_ = path_for_target_ + "/" + kAgentName;
   if (!AllowsCode(fmt::format("/proc/self/fd/{}", folder_.get()))) {
-    return Fail(
-        "the target cannot load {}, and its /tmp is mounted noexec; install hotwick where "
-        "the target can read it",
-        installed);
+    return NoPlaceForCode(installed);
   }
   const auto content = os::ReadFile(installed);
   if (!content) return content.error();

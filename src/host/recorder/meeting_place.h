@@ -14,6 +14,8 @@ class MeetingPlace {
  public:
   static Result<MeetingPlace> ForLaunch();
   static Result<MeetingPlace> ForAttach(const attach::Target& target);
+  // Why that would fail. It makes nothing.
+  static Status CheckAttach(const attach::Target& target);
 
   MeetingPlace(MeetingPlace&&) = default;
   MeetingPlace& operator=(MeetingPlace&&) = delete;
