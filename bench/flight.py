@@ -18,7 +18,7 @@ from trial import process_cpu, processes_naming
 
 KEEP_SECONDS = 8
 WINDOW_SECONDS = 8
-OPTIONS = {OURS: ["--keep", f"{KEEP_SECONDS}s"], "without --keep": []}
+OPTIONS: dict[str, list[str]] = {OURS: ["--keep", f"{KEEP_SECONDS}s"], "without --keep": []}
 
 
 def _peak_megabytes(pid: int) -> float:

@@ -42,7 +42,7 @@ def test_each_runtime_gives_what_the_table_says(runtime, launched, hotwick, atta
         profile = record(runtime.workload("Timeline"), *options, stdin="Patch All\n",
                          env=other_profiler)
     given = {json.loads(line)["type"] for line in profile.export("jsonl").split("\n")[:-1]}
-    assert given - {"lost"} == promised(runtime, launched)
+    assert given - {"lost", "out_of_memory"} == promised(runtime, launched)
 
 
 def test_the_kinds_are_numbered_and_named_as_in_the_source():
@@ -55,4 +55,5 @@ def test_the_kinds_are_numbered_and_named_as_in_the_source():
 
     by_runtime = {name for row in table_under("By runtime") for name in names_in(row["Type"])}
     assert by_runtime ^ {names_in(row["Type"])[0] for row in rows} == {
-        "cpu", "alloc", "lost", "hit", "summary"}
+        "cpu", "alloc", "lost", "hit", "summary", "crash", "thread_at_crash", "out_of_memory",
+        "save"}
