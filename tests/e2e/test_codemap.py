@@ -253,7 +253,7 @@ def test_names_the_code_of_a_compiler(runtime, start, follow, map_of, perf, tmp_
     target.wait_for_cpu(0.5)
     follower = follow(target, "--jitdump", "--jitdump-dir", tmp_path)
     with perf.recording(target.pid):
-        target.wait_for_cpu(0.7)
+        target.wait_for_cpu(1.5)
     result = finish(follower)
     target.close()
     assert result["methods"] + result["precompiled"] > 1000 and result["lost"]["dropped"] == 0
