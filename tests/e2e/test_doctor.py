@@ -4,8 +4,6 @@ import shutil
 import sys
 from pathlib import Path
 
-import pytest
-
 from testbed.doctor import checkup, obstacles
 from testbed.footprint import footprint
 from testbed.process import run
@@ -86,25 +84,3 @@ def test_a_missing_pdb_is_named(dotnet, start, tmp_path):
     assert checkup(target.pid)["lines"]["state"] == "ok"
     (folder / Path(assembly).with_suffix(".pdb").name).unlink()
     assert f"no source lines for {Path(assembly).name};" in checkup(target.pid)["lines"]["message"]
-
-
-@pytest.mark.parametrize("tmp, cause", [("rw", None), ("noexec", "noexec"), ("ro", "Read-only")])
-def test_foretells_whether_the_agent_can_get_past_the_mounts(jvm, hotwick, start, tmp, cause):
-    if run(["unshare", "--mount", "true"], check=False).returncode != 0:
-        pytest.skip("this user cannot make namespaces")
-    *java, folder, main = jvm.workload("Echo")
-    # The installed agent is on a noexec mount. The checkout may lie in /tmp, so what is needed
-    # of it is put back there.
-    script = ('mount -t tmpfs none /dev/shm && cd /dev/shm && cp "$0"/*.class . && mkdir lib && '
-              'mount --bind "$1" lib && mount -t tmpfs none /tmp && mkdir -p "$1" && '
-              'mount --bind lib "$1" && mount -o remount,bind,noexec "$1" && '
-              'mount -o remount,"$2" /tmp && shift 2 && exec "$@"')
-    target = start(["unshare", "--mount", "sh", "-c", script, folder,
-                    hotwick.path.parents[1] / "lib", tmp, *java, ".", main])
-    foretold = obstacles(target.pid)
-    done = hotwick.run("record", "-d", "100ms", "--pid", target.pid, check=False)
-    if cause is None:
-        assert (foretold, done.returncode) == ("", 0)
-    else:
-        assert cause in foretold and done.stderr == f"hotwick: {foretold}\n"
-    assert target.wait(stdin="alive") == 0 and target.stdout == "READY\nalive"

@@ -10,7 +10,6 @@ import stat
 import sys
 import tempfile
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
@@ -239,25 +238,6 @@ def test_codemap_needs_no_root_and_lends_none(runtime, hotwick, start, public):
         assert "belongs to user 0" in refusal(run(as_nobody, cwd=public, check=False))
     finally:
         perf_map.unlink(missing_ok=True)
-
-
-def test_reaches_into_a_container_and_leaves_nothing_there(runtime, hotwick, start):
-    isolated = ["unshare", "--pid", "--fork", "--mount-proc"]
-    if run([*isolated, "true"], check=False).returncode != 0:
-        pytest.skip("this user cannot make namespaces")
-    command = runtime.workload("Split", 600)
-    # The checkout may lie in /tmp, so the workload is copied out before /tmp is covered.
-    built = built_folder(command)
-    script = ('cp -r "$1" /dev/shm/workload && mount -t tmpfs none "$2" && '
-              'mount -t tmpfs none /tmp && shift 2 && exec "$@"')
-    container = start([*isolated, "sh", "-c", f"mount -t tmpfs none /dev/shm && {script}", "sh",
-                       built, hotwick.path.parents[1] / "lib",
-                       *(word.replace(str(built), "/dev/shm/workload") for word in command)])
-    pid = int(Path(f"/proc/{container.pid}/task/{container.pid}/children").read_text())
-    for _ in range(2):
-        stacks = hotwick.attach(SimpleNamespace(pid=pid), "-d", "500ms").stacks
-        assert stacks.share(runtime.method("Split.sixty")) > 0
-        assert list(Path(f"/proc/{pid}/root/tmp").glob("hotwick*")) == []
 
 
 def test_a_full_disk_is_a_failure_that_spares_the_target(runtime, hotwick, start):

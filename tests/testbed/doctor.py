@@ -10,7 +10,8 @@ from testbed.process import Argument, run
 
 def checkup(pid: int | None = None, under: Sequence[Argument] = ()) -> dict[str, Any]:
     """The checks by their names. The exit code and the verdict must agree with them."""
-    done = run([*under, HOTWICK, "doctor", "--json", *(["--pid", pid] if pid else [])], check=False)
+    target = [f"--pid={pid}"] if pid else []
+    done = run([*under, HOTWICK, "doctor", "--json", *target], check=False)
     result = json.loads(done.stdout)
     broken = any(check["state"] == "broken" for check in result["checks"])
     assert (done.returncode, result["can_record"], done.stderr) == (int(broken), not broken, "")

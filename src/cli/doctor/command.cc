@@ -71,7 +71,7 @@ Checks CheckProcess(const Result<Target>& found) {
                    os::KeepStart(program, kProgramColumns))},
       CheckOf("attach", CheckAttach(target), "its settings allow attaching"),
       CheckOf("agent", recorder::MeetingPlace::CheckAttach(target),
-              "it can load the agent, and its /tmp takes hotwick's socket"),
+              "it can load the agent, and has a place for hotwick's socket"),
       CheckTrigger(target.pid, target.runtime),
       CheckKernelFrames(target.pid),
       CheckSeccomp(target),

@@ -2,9 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,6 +11,7 @@
 #include <thread>
 
 #include "host/attach/hotspot_state.h"
+#include "host/os/acting_as.h"
 #include "host/os/target_root.h"
 #include "host/os/unix_socket.h"
 
@@ -36,31 +35,6 @@ bool PollUntil(Done done) {
   }
   return true;
 }
-
-// JDK 8 talks only to its own effective user and group, even if we are root. The raw calls change
-// this thread alone.
-class ActingAs {
- public:
-  explicit ActingAs(const os::TaskStatus& target)
-      : switched_(geteuid() == 0 && (target.uid != 0 || target.gid != gid_)) {
-    if (!switched_) return;
-    syscall(SYS_setresgid, -1, target.gid, -1);
-    syscall(SYS_setresuid, -1, target.uid, -1);
-  }
-  ActingAs(const ActingAs&) = delete;
-  ActingAs& operator=(const ActingAs&) = delete;
-  ~ActingAs() {
-    if (!switched_) return;
-    syscall(SYS_setresuid, -1, 0, -1);
-    syscall(SYS_setresgid, -1, gid_, -1);
-    prctl(PR_SET_DUMPABLE, dumpable_);
-  }
-
- private:
-  gid_t gid_ = getegid();
-  int dumpable_ = prctl(PR_GET_DUMPABLE);
-  bool switched_;
-};
 
 class Listener {
  public:
@@ -92,11 +66,11 @@ class Listener {
   }
 
   Status Check(HotSpotState state) const {
-    if (!HotSpotIsListening(target_.pid, "/tmp/" + socket_name_)) return CheckWorkingFolder();
+    if (!HotSpotIsListening(target_.pid, "/tmp/" + socket_name_)) return CheckTrigger();
     struct stat status {};
     if (fstatat(tmp_.get(), socket_name_.c_str(), &status, 0) == 0) return {};
     const Status renews = CheckRenewal(state);
-    return renews ? CheckWorkingFolder() : renews;
+    return renews ? CheckTrigger() : renews;
   }
 
  private:
@@ -133,7 +107,8 @@ class Listener {
     const os::Fd file(openat(tmp_.get(), socket_name_.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
     if (!file) return FailErrno("cannot reach /tmp/{} of process {}", socket_name_, target_.pid);
     auto connection = [&] {
-      const ActingAs acting(target_.status);
+      // JDK 8 talks only to its own effective user and group, even if we are root.
+      const os::ActingAs acting(target_.status);
       return os::ConnectUnix(fmt::format("/proc/self/fd/{}", file.get()),
                              SOCK_STREAM | SOCK_NONBLOCK);
     }();
@@ -148,8 +123,8 @@ class Listener {
                 socket_name_, target_.pid, kOrLaunch);
   }
 
-  // The JVM looks for the trigger there first, and no further if a stranger's file is there.
-  Status CheckWorkingFolder() const {
+  Status CheckTrigger() const {
+    // The JVM looks in its working folder first, and no further if a stranger's file is there.
     struct stat status {};
     const std::string earlier = fmt::format("/proc/{}/cwd/{}", target_.pid, trigger_name_);
     if (lstat(earlier.c_str(), &status) == 0 &&
@@ -157,19 +132,22 @@ class Listener {
       return Fail("{} would make process {} dump its threads; remove that file", earlier,
                   target_.pid);
     }
-    return {};
+    const os::ActingAs acting(target_.status);
+    return faccessat(tmp_.get(), ".", W_OK | X_OK, AT_EACCESS) == 0 ? Status{} : TmpIsClosed();
+  }
+
+  Error TmpIsClosed() const {
+    return FailErrno("attaching needs a /tmp that process {} can write; cannot create {} there",
+                     target_.pid, trigger_name_);
   }
 
   Status CreateTrigger() const {
     unlinkat(tmp_.get(), trigger_name_.c_str(), 0);
-    if (Status clear = CheckWorkingFolder(); !clear) return clear;
-    const ActingAs acting(target_.status);
+    if (Status clear = CheckTrigger(); !clear) return clear;
+    const os::ActingAs acting(target_.status);
     const os::Fd file(openat(tmp_.get(), trigger_name_.c_str(),
                              O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR));
-    if (!file) {
-      return FailErrno("attaching needs a /tmp that process {} can write; cannot create {} there",
-                       target_.pid, trigger_name_);
-    }
+    if (!file) return TmpIsClosed();
     struct stat status {};
     if (fstat(file.get(), &status) == 0 && status.st_uid == target_.status.uid) return {};
     unlinkat(tmp_.get(), trigger_name_.c_str(), 0);

@@ -1,15 +1,20 @@
 #include "host/recorder/meeting_place.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdlib>
 #include <filesystem>
+#include <optional>
 
+#include "host/os/acting_as.h"
 #include "host/os/process.h"
+#include "host/os/target_root.h"
 #include "host/os/unix_socket.h"
 #include "wire/messages.h"
 
@@ -21,6 +26,7 @@ namespace fs = std::filesystem;
 constexpr const char* kAgentName = "libhotwick.so";
 constexpr const char* kSocketName = "socket";
 constexpr std::string_view kFolderPrefix = "hotwick-";
+constexpr std::array kParents{"/tmp", "/var/tmp", "/dev/shm", "/run"};
 
 Result<std::string> InstalledAgent() {
   std::error_code failure;
@@ -56,34 +62,71 @@ bool CanLoad(const attach::Target& target, const std::string& agent) {
          (target.status.uid == geteuid() || OthersCanRead(agent));
 }
 
-Error NoPlaceForCode(const std::string& installed) {
-  return Fail(
-      "the target cannot load {}, and its /tmp is mounted noexec; install hotwick where the "
-      "target can read it",
-      installed);
-}
-
-Error NoFolderIn(const std::string& parent) {
-  Error error = FailErrno("cannot make a folder in the target's {}", parent);
-  error.message += "; mount a writable one there, such as a tmpfs";
-  return error;
-}
-
 // The loader finds a file that it already holds by its name alone, even after it was deleted. A
 // second agent beside the first would need a second signal.
-std::string ResidentAgent(pid_t pid) {
+std::string ResidentAgent(pid_t pid, const os::TargetRoot& root) {
   const auto mappings = os::ReadMappings(pid);
   if (!mappings) return {};
   for (const os::Mapping& mapping : *mappings) {
-    if (fs::path(mapping.path).filename() == kAgentName) return mapping.path;
+    if (fs::path(mapping.path).filename() == kAgentName) return root.OwnPath(mapping.path);
   }
   return {};
 }
 
+// Root may be nobody in another user namespace. It could then make no file on that namespace's
+// mounts, and the agent would not trust its socket.
+std::optional<os::ActingAs> ActAsUserOfNamespace(const attach::Target& target) {
+  std::error_code failure;
+  if (fs::equivalent("/proc/self/ns/user", fmt::format("/proc/{}/ns/user", target.pid), failure) ||
+      failure) {
+    return std::nullopt;
+  }
+  return std::optional<os::ActingAs>(std::in_place, target.status);
+}
+
+struct AttachPlan {
+  std::string agent;
+  bool needs_copy = false;
+  os::Fd parent;
+  std::string parent_name;
+};
+
+// Why the folder will not do, or else empty.
+std::string Unfitness(const Result<os::Fd>& folder, bool for_code) {
+  const auto reason = [](int number) { return std::generic_category().message(number); };
+  if (!folder) return reason(folder.error().error_number);
+  if (faccessat(folder->get(), ".", W_OK | X_OK, AT_EACCESS) != 0) return reason(errno);
+  return for_code && !AllowsCode(fmt::format("/proc/self/fd/{}", folder->get())) ? "mounted noexec"
+                                                                                 : "";
+}
+
+Result<AttachPlan> PlanAttach(const attach::Target& target) {
+  const auto installed = InstalledAgent();
+  const auto root = installed ? os::TargetRoot::Of(target.pid) : installed.error();
+  if (!root) return root.error();
+  AttachPlan plan{.agent = ResidentAgent(target.pid, *root)};
+  if (plan.agent.empty()) plan = {.agent = *installed, .needs_copy = !CanLoad(target, *installed)};
+
+  const auto acting = ActAsUserOfNamespace(target);
+  std::vector<std::string> reasons;
+  for (const char* name : kParents) {
+    auto folder = root->Locate(name);
+    if (const std::string reason = Unfitness(folder, plan.needs_copy); !reason.empty()) {
+      reasons.push_back(fmt::format("{} ({})", name, reason));
+      continue;
+    }
+    plan.parent = std::move(*folder);
+    plan.parent_name = name;
+    return plan;
+  }
+  return Fail("process {} has no place for hotwick's {}: {}; mount a tmpfs on one of these{}",
+              target.pid, plan.needs_copy ? "agent" : "socket", fmt::join(reasons, ", "),
+              plan.needs_copy ? ", with exec, or let it load " + *installed : "");
+}
+
 }  // namespace
 
-Result<MeetingPlace> MeetingPlace::Create(const std::string& parent,
-                                          const std::string& parent_for_target) {
+Result<MeetingPlace> MeetingPlace::Create(os::Fd parent, const std::string& parent_for_target) {
   MeetingPlace place;
   uint64_t random = 0;
   if (getrandom(&random, sizeof(random), 0) < 0) return FailErrno("cannot name a folder");
@@ -92,9 +135,9 @@ Result<MeetingPlace> MeetingPlace::Create(const std::string& parent,
 
   // Nothing here follows a link, since a hostile target owns this part of the file system.
   constexpr int kFolderFlags = O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
-  place.parent_ = os::Fd(open(parent.c_str(), O_PATH | kFolderFlags));
-  if (!place.parent_ || mkdirat(place.parent_.get(), place.name_.c_str(), 0700) != 0) {
-    return NoFolderIn(parent_for_target);
+  place.parent_ = std::move(parent);
+  if (mkdirat(place.parent_.get(), place.name_.c_str(), 0700) != 0) {
+    return FailErrno("cannot make a folder in the target's {}", parent_for_target);
   }
   place.folder_ = os::Fd(openat(place.parent_.get(), place.name_.c_str(), O_RDONLY | kFolderFlags));
   struct stat status = {};
@@ -117,7 +160,8 @@ Result<MeetingPlace> MeetingPlace::Create(const std::string& parent,
 Result<MeetingPlace> MeetingPlace::ForLaunch() {
   const auto agent = InstalledAgent();
   if (!agent) return agent.error();
-  auto place = Create("/tmp/.", "/tmp");
+  auto tmp = os::Open("/tmp", O_PATH | O_DIRECTORY);
+  auto place = tmp ? Create(std::move(*tmp), "/tmp") : tmp.error();
   if (!place) return place;
   place->agent_path_ = *agent;
   // A JVM whose agent is out of reach does not start, and root's wrapper may switch users.
@@ -125,48 +169,45 @@ Result<MeetingPlace> MeetingPlace::ForLaunch() {
   // -agentpath, JAVA_TOOL_OPTIONS and .NET's list of profilers give these a meaning.
   const bool unspellable = agent->find_first_of("=;\"") != std::string::npos;
   if (!hidden && !unspellable) return place;
-  if (const Status copied = place->CopyAgent(*agent); !copied) return copied.error();
+  if (!AllowsCode("/tmp")) {
+    return Fail(
+        "a runtime cannot be given the path {}, and /tmp is mounted noexec; install hotwick in a "
+        "path without =, ; and \"",
+        *agent);
+  }
+  const auto content = os::ReadFile(*agent);
+  if (const Status added = content ? place->AddAgent(*content) : content.error(); !added) {
+    return added.error();
+  }
   return place;
 }
 
 Result<MeetingPlace> MeetingPlace::ForAttach(const attach::Target& target) {
-  const auto agent = InstalledAgent();
-  if (!agent) return agent.error();
-  auto place = Create(os::PathInside(target.pid, "/tmp"), "/tmp");
+  auto plan = PlanAttach(target);
+  if (!plan) return plan.error();
+  const auto content = plan->needs_copy ? os::ReadFile(plan->agent) : std::string();
+  if (!content) return content.error();
+  const auto acting = ActAsUserOfNamespace(target);
+  auto place = Create(std::move(plan->parent), plan->parent_name);
   if (!place) return place;
-  place->agent_path_ = ResidentAgent(target.pid);
-  if (!place->agent_path_.empty()) return place;
-  place->agent_path_ = *agent;
-  if (const Status copied = CanLoad(target, *agent) ? Status{} : place->CopyAgent(*agent);
-      !copied) {
-    return copied.error();
+  place->agent_path_ = plan->agent;
+  if (const Status added = plan->needs_copy ? place->AddAgent(*content) : Status{}; !added) {
+    return added.error();
   }
   return place;
 }
 
 Status MeetingPlace::CheckAttach(const attach::Target& target) {
-  const auto agent = InstalledAgent();
-  if (!agent) return agent.error();
-  const std::string tmp = os::PathInside(target.pid, "/tmp");
-  if (!os::Open(tmp, O_PATH | O_DIRECTORY | O_NOFOLLOW) ||
-      faccessat(AT_FDCWD, tmp.c_str(), W_OK | X_OK, AT_EACCESS) != 0) {
-    return NoFolderIn("/tmp");
-  }
-  if (!ResidentAgent(target.pid).empty() || CanLoad(target, *agent) || AllowsCode(tmp)) return {};
-  return NoPlaceForCode(*agent);
+  const auto plan = PlanAttach(target);
+  return plan ? Status{} : plan.error();
 }
 
-Status MeetingPlace::CopyAgent(const std::string& installed) {
+Status MeetingPlace::AddAgent(std::string_view content) {
   agent_path_ = path_for_target_ + "/" + kAgentName;
-  if (!AllowsCode(fmt::format("/proc/self/fd/{}", folder_.get()))) {
-    return NoPlaceForCode(installed);
-  }
-  const auto content = os::ReadFile(installed);
-  if (!content) return content.error();
   const os::Fd copy(
       openat(folder_.get(), kAgentName, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (!copy || fchmod(copy.get(), 0755) != 0) return FailErrno("cannot write {}", agent_path_);
-  return os::WriteAll(copy.get(), *content, agent_path_);
+  return os::WriteAll(copy.get(), content, agent_path_);
 }
 
 std::string MeetingPlace::agent_options() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "host/attach/target.h"
 #include "host/os/file.h"
@@ -8,8 +9,9 @@
 
 namespace hotwick::recorder {
 
-// A folder of ours in a target's /tmp. It holds the socket that the agent connects to, and a copy
-// of the agent for a target that cannot read the installed one. It is removed with this object.
+// A folder of ours in a target's /tmp, or the like. It holds the socket that the agent connects to,
+// and a copy of the agent for a target that cannot load the installed one. It is removed with this
+// object.
 class MeetingPlace {
  public:
   static Result<MeetingPlace> ForLaunch();
@@ -38,10 +40,8 @@ class MeetingPlace {
  private:
   MeetingPlace() = default;
 
-  // `parent` is how we reach what the target calls `parent_for_target`.
-  static Result<MeetingPlace> Create(const std::string& parent,
-                                     const std::string& parent_for_target);
-  Status CopyAgent(const std::string& installed);
+  static Result<MeetingPlace> Create(os::Fd parent, const std::string& parent_for_target);
+  Status AddAgent(std::string_view content);
 
   os::Fd parent_;
   os::Fd folder_;

@@ -8,6 +8,8 @@
 #include <filesystem>
 #include <optional>
 
+#include "host/os/acting_as.h"
+
 namespace hotwick::recorder {
 namespace {
 
@@ -61,13 +63,21 @@ Status PerfFile::CheckWritable() const {
 }
 
 Status PerfFile::Replace(std::string_view content) {
+  Status replaced = ReplaceAsCurrentUser(content);
+  if (replaced || replaced.error().error_number != EOVERFLOW) return replaced;
+  const os::ActingAs acting(process_);
+  return ReplaceAsCurrentUser(content);
+}
+
+Status PerfFile::ReplaceAsCurrentUser(std::string_view content) {
   uint64_t random = 0;
   if (getrandom(&random, sizeof(random), 0) < 0) return FailErrno("cannot name a file");
   const std::string draft = fmt::format(".hotwick-{:016x}", random);
   os::Fd file(openat(folder_.get(), draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (!file) return FailErrno("cannot write {}", path_);
   // Addresses of code help an attacker, so no other user may read them.
-  if (group_ != getegid() && fchown(file.get(), -1, group_) == 0) fchmod(file.get(), 0640);
+  if (process_.gid != getegid() && fchown(file.get(), -1, process_.gid) == 0)
+    fchmod(file.get(), 0640);
   Status written = os::WriteAll(file.get(), content, path_);
   if (written && renameat(folder_.get(), draft.c_str(), folder_.get(), name_.c_str()) != 0) {
     written = FailErrno("cannot replace {}", path_);

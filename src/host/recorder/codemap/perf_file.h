@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "host/os/file.h"
+#include "host/os/process.h"
 #include "host/os/result.h"
 
 namespace hotwick::recorder {
@@ -16,9 +17,13 @@ namespace hotwick::recorder {
 class PerfFile {
  public:
   // `folder` is an O_PATH descriptor, and `path` how the user reaches the file. It will be ours,
-  // and readable by `group` too if we may give it away.
-  PerfFile(os::Fd folder, std::string name, std::string path, gid_t group)
-      : folder_(std::move(folder)), name_(std::move(name)), path_(std::move(path)), group_(group) {}
+  // and readable by the group of `process` too if we may give it away. On a mount whose user
+  // namespace does not know us, it will be that process's user's.
+  PerfFile(os::Fd folder, std::string name, std::string path, os::TaskStatus process)
+      : folder_(std::move(folder)),
+        name_(std::move(name)),
+        path_(std::move(path)),
+        process_(std::move(process)) {}
 
   const std::string& path() const { return path_; }
   uint64_t size() const { return size_; }
@@ -35,10 +40,12 @@ class PerfFile {
   Result<os::Fd> OpenForReading() const;
 
  private:
+  Status ReplaceAsCurrentUser(std::string_view content);
+
   os::Fd folder_;
   std::string name_;
   std::string path_;
-  gid_t group_;
+  os::TaskStatus process_;
   os::Fd file_;
   off_t size_ = 0;
 };

@@ -69,8 +69,7 @@ Result<PerfFile> FileInside(const attach::Target& target, const std::string& fol
         as_code ? "choose another with --jitdump-dir" : "give it a /tmp of its own");
   }
   return PerfFile(std::move(*located), name,
-                  SharesRoot(target.pid) ? path : os::PathInside(target.pid, path),
-                  target.status.gid);
+                  SharesRoot(target.pid) ? path : os::PathInside(target.pid, path), target.status);
 }
 
 Status Check(const PerfFile& file, pid_t pid, bool force, std::vector<std::string>& replaced) {
@@ -90,7 +89,7 @@ Result<PerfPlaces> PerfPlaces::Of(const attach::Target& target, const CodeReques
   if (!own_folder) return own_folder.error();
   const std::string name = fmt::format("perf-{}.map", target.pid);
   places.maps.emplace_back(std::move(*own_folder), name, fmt::format("{}/{}", kMapFolder, name),
-                           target.status.gid);
+                           target.status);
   if (!SharesMounts(target.pid)) {
     auto inner =
         FileInside(target, kMapFolder, fmt::format("perf-{}.map", target.status.own_id), false);
