@@ -23,8 +23,8 @@ function curve(limit: number): string {
   return `"memory":[${readings}],"memory_limit_bytes":${limit}`;
 }
 
-function shop(groups: string[] = []) {
-  const script = new Script({ groups }).process("hotspot", "21", ["java", "Shop"]);
+function shop(options: ConstructorParameters<typeof Script>[0]) {
+  const script = new Script(options).process("hotspot", "21", ["java", "Shop"]);
   const [main, ...pool] = ["main", "pool-1", "pool-2"].map((name) => script.thread(name));
   const [run, parse] = ["Shop.main", "Shop.parse"].map((name, index) =>
     script.frame(name, 0, 0, "", "Shop.java", 10 + index),
@@ -35,7 +35,7 @@ function shop(groups: string[] = []) {
 }
 
 test("a crash opens first, with all of its parts", async () => {
-  const { script, main, pool, run, parse } = shop(["exceptions"]);
+  const { script, main, pool, run, parse } = shop({ groups: ["exceptions"] });
   const strlen = script.frame("strlen", 1, 0, LIBC);
   const thrown = script.frame("Busy", 5);
   script.event("exception", main, { at: 7500, texts: ["Busy", "later"], stack: [run, thrown] });
@@ -93,9 +93,11 @@ test("a crash opens first, with all of its parts", async () => {
 });
 
 test("running out of memory opens first, and a save is a note", async () => {
-  const { script, main, run, parse } = shop();
-  const sites = [{ type: "byte[]", place: "Shop.load (Shop.java:7)", live_bytes: 40 * MB }];
-  const texts = ["heap", "Java heap space", JSON.stringify({ sites })];
+  const { script, main, run, parse } = shop({ allocInterval: MB, live: true });
+  const load = script.frame("Shop.load", 0, 0, "", "Shop.java", 7);
+  script.add("alloc", main, 2000, 40 * MB, 40 * MB, 1, 0, run, load, script.frame("byte[]", 5));
+  script.add("sweep", 7900, 1, MB, 41 * MB, 1);
+  const texts = ["heap", "Java heap space"];
   script.event("out_of_memory", main, { at: 8000, texts, stack: [run, parse] });
   script.event("save", main, { at: 9000, texts: ["heap>90%", "the heap was 97% full"] });
 

@@ -26,7 +26,8 @@ test("sums by slice are cut at a range's ends, and neighbouring ranges add up", 
   const between = (from: number, to: number) =>
     narrowToRange(decodeProfile(payload, data), { start: from * SECOND, end: to * SECOND }).samples;
   assert.deepEqual([between(1, 1.5), between(1.5, 5.5), between(5.5, 6)], [25, 79, 3]);
-  const amounts = spread(activityOf(payload, data), null, { start: 0, end: 6 * SECOND }, 6);
+  const all = { threads: null, label: null };
+  const amounts = spread(activityOf(payload, data), all, { start: 0, end: 6 * SECOND }, 6);
   assert.deepEqual([...amounts], [0, 50, 50, 0, 0, 7]);
 });
 
