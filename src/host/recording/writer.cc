@@ -32,6 +32,10 @@ constexpr uint64_t kSegmentAgeNs = 600'000'000'000;
 // Of frames, threads and processes together.
 constexpr size_t kFewEntries = 2048;
 
+// Room that is never touched costs no memory, while growing into it would hold the whole table
+// twice, at any time in weeks of running. One process's three sets of frames fit.
+constexpr size_t kFramesOfLongRun = size_t{1} << 19;
+
 // There are few of these. The reasons of broken stacks are the target's words, and may be many.
 bool IsKeptForGood(const Frame& frame) {
   return frame.kind == FrameKind::kKernel ||
@@ -244,10 +248,13 @@ Writer::Writer(os::Fd file, std::string name, const Settings& settings)
 
 Writer::~Writer() = default;
 
-void Writer::CopyTo(Tap& tap) { state_->tap = &tap; }
+void Writer::CopyTo(Tap& tap) {
+  state_->tap = &tap;
+  state_->frames.reserve(kFramesOfLongRun);
+}
 
 bool Writer::IsCrowded() const {
-  return state_->entries() >= state_->kept_entries + state_->kept_entries / 4 + kFewEntries;
+  return state_->entries() >= state_->kept_entries + state_->kept_entries / 8 + kFewEntries;
 }
 
 void Writer::KeepOnly(const InUse& in_use) {
