@@ -27,6 +27,10 @@ constexpr uint64_t kLongestTickNs = 490 * kNsPerMs;  // Two fit between flushes.
 constexpr uint64_t kMostIntervalsPerTick = 1000;
 constexpr uint64_t kTickNsPerThread = kNsPerMs;
 
+// The runtime starts its events between two collections, and one that thrashes leaves few such
+// gaps.
+constexpr uint64_t kStartPatienceNs = 30 * base::kNsPerSecond;
+
 // An agent that floods us cannot keep us from our other work.
 constexpr int kMaxPacketsAtOnce = 256;
 constexpr size_t kMaxBytesAtOnce = 2 * wire::kRingBytes;
@@ -74,6 +78,7 @@ void Session::OnReadable(uint64_t now_ns) {
 
 void Session::OnPacket(std::string_view packet, uint64_t now_ns) {
   if (phase_ == Phase::kAwaitingHello) {
+    next_tick_ns_ = now_ns + kStartPatienceNs;
     if (const Status greeted = OnHello(packet); !greeted) Refuse(greeted.error());
   } else if (const auto question = wire::Parse<wire::Question>(packet)) {
     Answer(*question, packet.substr(sizeof(*question)));
@@ -246,7 +251,11 @@ void Session::Tick(uint64_t now_ns) {
   } else if (was_sampled()) {
     End();
   } else {
-    Refuse(Fail("its agent did not answer; check that the process is not stopped"));
+    Refuse(phase_ == Phase::kAwaitingHello
+               ? Fail("its agent did not answer; check that the process is not stopped")
+               : Fail("its runtime did not let the recording start within {} s; it may be stopped "
+                      "or always collecting, so try again, or with -e cpu alone",
+                      kStartPatienceNs / base::kNsPerSecond));
   }
 }
 

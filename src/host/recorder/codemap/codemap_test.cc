@@ -40,7 +40,8 @@ class CodeSinkTest : public testing::Test {
  protected:
   PerfPlaces Places() {
     PerfPlaces places;
-    places.maps.emplace_back(std::move(*os::Open(folder_.path(), O_PATH)), "map", "map", getegid());
+    places.maps.emplace_back(std::move(*os::Open(folder_.path(), O_PATH)), "map", "map",
+                             os::TaskStatus{.gid = getegid()});
     return places;
   }
   template <typename Record>
