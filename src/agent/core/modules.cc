@@ -111,7 +111,7 @@ Modules::Stretch Modules::StretchAround(uintptr_t address) {
           after == modules_.end() ? UINTPTR_MAX : after->code_start, nullptr};
 }
 
-wire::ModuleId Modules::IdOf(Module& module, Names& names) {
+wire::ModuleId Modules::IdOf(Module& module, Names& names) const {
   if (module.id != wire::ModuleId::kNone) return module.id;
   PathBuffer buffer;
   return module.id = names.Module(RealPathOf(module, buffer), BuildIdOf(module));

@@ -40,7 +40,7 @@ class Modules {
       last_found_ = StretchAround(address);
     return last_found_.module;
   }
-  wire::ModuleId IdOf(Module& module, Names& names);
+  wire::ModuleId IdOf(Module& module, Names& names) const;
 
   std::span<const Module> all() const { return modules_.view(); }
   std::string_view BuildIdOf(const Module& module) const {

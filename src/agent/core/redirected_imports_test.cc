@@ -33,17 +33,17 @@ TEST(RedirectedImports, OursNeverComesToCallItselfWhenAnotherToolOverlaps) {
   Tool<20000> other;
 
   ours.Begin(code);
-  void* const original = ours.original.load();
+  void* const original = Tool<1000>::original.load();
   other.Begin(code);
   ours.imports.reset();
   ours.Begin(code);
-  ASSERT_EQ(ours.original.load(), original);
+  ASSERT_EQ(Tool<1000>::original.load(), original);
   EXPECT_EQ(count(), real + 21000);
   ours.imports.reset();
 
   other.imports.reset();  // It puts ours back.
   ours.Begin(code);
-  ASSERT_EQ(ours.original.load(), original);
+  ASSERT_EQ(Tool<1000>::original.load(), original);
   EXPECT_EQ(count(), real + 1000);
   ours.imports.reset();
   EXPECT_EQ(count(), real);

@@ -13,10 +13,16 @@
 namespace hotwick::recorder {
 namespace {
 
-Status LoadAgent(const attach::Target& target, const MeetingPlace& place) {
-  const auto load = target.runtime == attach::RuntimeKind::kHotSpot ? attach::LoadAgentIntoHotSpot
-                                                                    : attach::LoadAgentIntoCoreClr;
-  return load(target, place.agent_path(), place.agent_options());
+Status LoadAgent(const attach::Target& target, const MeetingPlace& place, bool probes) {
+  if (target.runtime == attach::RuntimeKind::kHotSpot) {
+    return attach::LoadAgentIntoHotSpot(target, place.agent_path(), place.agent_options());
+  }
+  if (probes) {
+    if (Status loaded = attach::LoadProberIntoCoreClr(target, place.agent_path()); !loaded) {
+      return loaded;
+    }
+  }
+  return attach::LoadAgentIntoCoreClr(target, place.agent_path(), place.agent_options());
 }
 
 }  // namespace
@@ -36,12 +42,7 @@ Status RecordAttached(const attach::Target& target, const Settings& settings, Ou
   }
   auto place = MeetingPlace::ForAttach(target);
   if (!place) return place.error();
-  if (settings.probe && target.runtime != attach::RuntimeKind::kHotSpot) {
-    if (Status loaded = attach::LoadProberIntoCoreClr(target, place->agent_path()); !loaded) {
-      return loaded;
-    }
-  }
-  if (Status loaded = LoadAgent(target, *place); !loaded) return loaded;
+  if (Status loaded = LoadAgent(target, *place, settings.probe != nullptr); !loaded) return loaded;
   // The agent connects before its loading ends, so nothing is left behind if we are killed later.
   place->RemoveFiles();
   if (!os::WaitReadable(place->listener(), {})) {

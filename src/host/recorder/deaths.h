@@ -63,7 +63,7 @@ class Deaths {
 
   // True once nothing is left to do for it.
   bool Attend(uint32_t process, Watched& watched, uint64_t now_ns) const;
-  void Write(const Watched& watched, Crash crash, const std::optional<ExitStatus>& status) const;
+  static void Write(const Watched& watched, Crash crash, const std::optional<ExitStatus>& status);
 
   std::string root_;
   std::map<uint32_t, Watched> watched_;
