@@ -91,7 +91,7 @@ Survey TakeSurvey(const Target& target, const os::TargetRoot& root,
     if (!files.empty() && IsAgent(target, path, files.back())) survey.agents.push_back(path);
   }
   // Those that most stacks pass through come first.
-  std::ranges::stable_partition(survey.stripped, [&](const fs::path& path) {
+  std::stable_partition(survey.stripped.begin(), survey.stripped.end(), [&](const fs::path& path) {
     return path == target.runtime_file || path.filename() == "libc.so.6";
   });
   return survey;
@@ -100,11 +100,12 @@ Survey TakeSurvey(const Target& target, const os::TargetRoot& root,
 Check CheckRecording(const Target& target, const Survey& survey) {
   if (!survey.is_recorded) return {"recording", kOk, "no other hotwick is recording it"};
   const auto tickets = recorder::ListBackground();
-  const bool is_ours = tickets && std::ranges::any_of(*tickets, [&](const auto& ticket) {
-                         return ticket.target == target.pid &&
-                                ticket.state == recorder::Ticket::State::kRecording;
-                       });
-  return {"recording", kBroken, "hotwick is recording it already, and takes one at a time; end that",
+  const bool is_ours =
+      tickets && std::ranges::any_of(*tickets, [&](const auto& ticket) {
+        return ticket.target == target.pid && ticket.state == recorder::Ticket::State::kRecording;
+      });
+  return {"recording", kBroken,
+          "hotwick is recording it already, and takes one at a time; end that",
           is_ours ? fmt::format("hotwick stop --pid {}", target.pid) : ""};
 }
 
