@@ -96,9 +96,10 @@ Check CheckSeccomp(const attach::Target& target) {
             "stacks will be broken, since the process has a filter and may not open its own "
             "/proc/self/mem; have it call prctl(PR_SET_DUMPABLE, 1)"};
   }
-  return {"seccomp", kLimited,
-          "the process has a filter, whose rules hotwick cannot see; the agent will avoid "
-          "process_vm_readv, but if the filter kills for unlisted calls, try a test instance first"};
+  return {
+      "seccomp", kLimited,
+      "the process has a filter, whose rules hotwick cannot see; the agent will avoid "
+      "process_vm_readv, but if the filter kills for unlisted calls, try a test instance first"};
 }
 
 }  // namespace hotwick::cli::doctor

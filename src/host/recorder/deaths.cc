@@ -110,8 +110,7 @@ bool Deaths::Attend(uint32_t process, Watched& watched, uint64_t now_ns) const {
   return true;
 }
 
-void Deaths::Write(const Watched& watched, Crash crash,
-                   const std::optional<ExitStatus>& status) {
+void Deaths::Write(const Watched& watched, Crash crash, const std::optional<ExitStatus>& status) {
   std::string& details = crash.details;
   details = details.size() > 2 ? details.substr(0, details.size() - 1) + ',' : "{";
   if (crash.time_ns != 0) details += fmt::format(R"("fault_ns":{},)", crash.time_ns);
