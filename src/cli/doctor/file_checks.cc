@@ -59,6 +59,13 @@ bool IsAgent(const Target& target, const fs::path& path, const os::ElfFile& libr
   return has("DllGetClassObject") && !path.filename().string().starts_with("libmscor");
 }
 
+// Without it, the search for a file's symbols would read all of the process's mappings again.
+std::string BuildIdOf(pid_t pid, const os::Mapping& mapping) {
+  auto file = os::OpenMappedFile(pid, mapping);
+  const auto library = file ? os::ElfFile::From(std::move(*file)) : std::nullopt;
+  return library ? library->BuildId() : "";
+}
+
 bool IsOfFramework(const std::string& name) {
   return name.starts_with("System.") || name.starts_with("Microsoft.") || name == "mscorlib.dll" ||
          name == "netstandard.dll" || name.ends_with(".resources.dll");
@@ -85,7 +92,8 @@ Survey TakeSurvey(const Target& target, const os::TargetRoot& root,
       if (!symbols::FindPdb(root, path, "", pdb_budget)) survey.without_pdb.push_back(path);
       continue;
     }
-    const auto files = symbols::FindModuleFiles(root, {.pid = target.pid, .path = path});
+    const auto files =
+        symbols::FindModuleFiles(root, {target.pid, path, BuildIdOf(target.pid, mapping)});
     ++survey.libraries;
     if (files.empty() || !files.front().HasSection(".symtab")) survey.stripped.push_back(path);
     if (!files.empty() && IsAgent(target, path, files.back())) survey.agents.push_back(path);
@@ -129,10 +137,10 @@ std::string InstallCommand(const Target& target, const Survey& survey) {
       !fs::exists("/etc/debian_version", failure)) {
     return {};
   }
+  const int version = attach::MajorVersion(target.runtime, target.runtime_version);
   std::string packages;
   for (const fs::path& path : survey.stripped) {
     if (path.filename() == "libc.so.6") packages += " libc6-dbg";
-    const int version = attach::MajorVersion(target.runtime, target.runtime_version);
     if (path == target.runtime_file &&
         path.string().starts_with(fmt::format("/usr/lib/jvm/java-{}-openjdk", version))) {
       packages += fmt::format(" openjdk-{}-dbg", version);
