@@ -66,11 +66,14 @@ class Listener {
   }
 
   Status Check(HotSpotState state) const {
-    if (!HotSpotIsListening(target_.pid, "/tmp/" + socket_name_)) return CheckTrigger();
-    struct stat status {};
-    if (fstatat(tmp_.get(), socket_name_.c_str(), &status, 0) == 0) return {};
-    const Status renews = CheckRenewal(state);
-    return renews ? CheckTrigger() : renews;
+    if (HotSpotIsListening(target_.pid, "/tmp/" + socket_name_)) {
+      struct stat status {};
+      if (fstatat(tmp_.get(), socket_name_.c_str(), &status, 0) == 0) return {};
+      if (Status renews = CheckRenewal(state); !renews) return renews;
+    }
+    if (Status clear = CheckWorkingFolder(); !clear) return clear;
+    const os::ActingAs acting(target_.status);
+    return faccessat(tmp_.get(), ".", W_OK | X_OK, AT_EACCESS) == 0 ? Status{} : TmpIsClosed();
   }
 
  private:
@@ -123,8 +126,8 @@ class Listener {
                 socket_name_, target_.pid, kOrLaunch);
   }
 
-  Status CheckTrigger() const {
-    // The JVM looks in its working folder first, and no further if a stranger's file is there.
+  // The JVM looks for the trigger there first, and no further if a stranger's file is there.
+  Status CheckWorkingFolder() const {
     struct stat status {};
     const std::string earlier = fmt::format("/proc/{}/cwd/{}", target_.pid, trigger_name_);
     if (lstat(earlier.c_str(), &status) == 0 &&
@@ -132,8 +135,7 @@ class Listener {
       return Fail("{} would make process {} dump its threads; remove that file", earlier,
                   target_.pid);
     }
-    const os::ActingAs acting(target_.status);
-    return faccessat(tmp_.get(), ".", W_OK | X_OK, AT_EACCESS) == 0 ? Status{} : TmpIsClosed();
+    return {};
   }
 
   Error TmpIsClosed() const {
@@ -143,7 +145,7 @@ class Listener {
 
   Status CreateTrigger() const {
     unlinkat(tmp_.get(), trigger_name_.c_str(), 0);
-    if (Status clear = CheckTrigger(); !clear) return clear;
+    if (Status clear = CheckWorkingFolder(); !clear) return clear;
     const os::ActingAs acting(target_.status);
     const os::Fd file(openat(tmp_.get(), trigger_name_.c_str(),
                              O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR));
