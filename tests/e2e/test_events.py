@@ -42,7 +42,9 @@ def test_each_runtime_gives_what_the_table_says(runtime, launched, hotwick, atta
         profile = record(runtime.workload("Timeline"), *options, stdin="Patch All\n",
                          env=other_profiler)
     given = {json.loads(line)["type"] for line in profile.export("jsonl").split("\n")[:-1]}
-    assert given - {"lost", "out_of_memory"} == promised(runtime, launched)
+    # Java's array is too large for its heap. .NET's is longer than any can be, which is no lack.
+    exhausted = {"out_of_memory"} if runtime.family == "jdk" else set()
+    assert given - {"lost"} == promised(runtime, launched) | exhausted
 
 
 def test_the_kinds_are_numbered_and_named_as_in_the_source():
