@@ -20,7 +20,7 @@ def contain(start):
         if run(["unshare", "--mount", "--pid", "--net", "--fork", "setpriv", *needs, "true"],
                check=False).returncode != 0:
             pytest.skip("this user cannot make these namespaces")
-        return pid_inside(start(contained(runtime, "Split", kind, *options)))
+        return pid_inside(start(contained(runtime, runtime.workload("Split", 600), kind, *options)))
 
     return begin
 

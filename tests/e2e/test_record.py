@@ -15,6 +15,7 @@ import pytest
 
 from testbed.process import run
 from testbed.profile import Profile
+from testbed.runtimes import built_folder
 from testbed.seccomp import SECCOMP
 
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
@@ -166,11 +167,6 @@ def public(hotwick):
             shutil.copytree(hotwick.path.parents[1] / part, Path(name) / part)
         Path(name).chmod(0o777)
         yield Path(name)
-
-
-def built_folder(command):
-    built = next(Path(word) for word in command if "/build/workloads/" in word)
-    return built if built.is_dir() else built.parent
 
 
 def workload_in(folder, runtime, *arguments):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from testbed.process import Process
-from testbed.runtimes import Runtime
+from testbed.runtimes import Runtime, built_folder
 
 STRANGER = 4321
 PLACES = ("/tmp", "/var/tmp", "/dev/shm", "/run")
@@ -33,15 +33,13 @@ mount -o remount,ro "$PWD"
 """
 
 
-def contained(runtime: Runtime, workload: str, kind: str,
+def contained(runtime: Runtime, command: Sequence[str], kind: str,
               tmpfs: Sequence[str] = ("/tmp:exec",)) -> list[str]:
-    """A command that runs `workload` with one argument of 600, as STRANGER. It needs root.
+    """A command that runs a workload's `command` as STRANGER. It needs root.
 
     Each of `tmpfs` is FOLDER:OPTIONS.
     """
-    command = runtime.workload(workload, 600)
-    built = next(Path(word) for word in command if "/build/workloads/" in word)
-    app = built if built.is_dir() else built.parent
+    app = built_folder(command)
     # A runtime from conda-forge has libraries above its home.
     prefix = next((each for each in runtime.home.parents if (each / "conda-meta").is_dir()), "")
     enter, isolate, demote = KINDS[kind]

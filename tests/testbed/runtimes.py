@@ -15,6 +15,12 @@ from testbed.process import Argument, run
 _BASE_FRAMEWORK = "Microsoft.NETCore.App"
 
 
+def built_folder(command: Sequence[str]) -> Path:
+    """Where the files of a workload's command are."""
+    built = next(Path(word) for word in command if "/build/workloads/" in word)
+    return built if built.is_dir() else built.parent
+
+
 def _with_wrapper(source: Path) -> list[Path]:
     """A program that sets labels is built with its language's file of api/."""
     sets_labels = re.search(r"\bHotwick\.\w+\(", source.read_text())
