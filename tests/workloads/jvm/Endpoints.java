@@ -75,6 +75,9 @@ public class Endpoints {
             : Executors.newFixedThreadPool(3);
         Semaphore room = new Semaphore(16);
         Random random = new Random(1);
+        // Otherwise the first requests pay for the JIT and the clock's classes, whatever their size.
+        for (int i = 0; i < 20_000; i++) spin(1000);
+        threadCpuNs();
         for (long next = 1; goesOn(); next++) {
             long number = next;
             int rounds = 100_000 + random.nextInt(200_000);
