@@ -21,7 +21,7 @@ if(HOTWICK_FUZZ)
     agent/hotspot/x86_64/lookahead host/os/file host/os/target_root host/symbols/assembly_file
     host/symbols/metadata_streams host/symbols/portable_pdb host/symbols/portable_pdb_scopes
     agent/probe/evaluator agent/probe/members agent/probe/operators agent/probe/patterns
-    agent/probe/strings agent/probe/value_writer host/os/text host/recording/event_records
+    agent/probe/strings agent/probe/value_writer host/os/text host/recording/event_records host/recording/label_records
     host/probe/arguments
     host/probe/expression host/probe/lexer host/probe/value host/symbols/bundle wire/dotnet_names
     wire/java_names)
