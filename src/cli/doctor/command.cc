@@ -10,9 +10,7 @@
 #include "cli/doctor/kernel_checks.h"
 #include "cli/record_options.h"
 #include "cli/screen.h"
-#include "host/attach/coreclr_attach.h"
-#include "host/attach/hotspot_listener.h"
-#include "host/attach/hotspot_state.h"
+#include "host/attach/attach_check.h"
 #include "host/attach/target_text.h"
 #include "host/attach/target_version.h"
 #include "host/os/text.h"
@@ -45,12 +43,6 @@ Checks CheckMachine() {
           CheckTrigger(getpid(), RuntimeKind::kCoreClr), CheckKernelFrames(getpid())};
 }
 
-Status CheckAttach(const Target& target) {
-  if (target.runtime != RuntimeKind::kHotSpot) return attach::CheckCoreClrTakesAgents(target);
-  const Status takes_agents = attach::CheckHotSpotTakesAgents(target);
-  return takes_agents ? attach::CheckHotSpotListener(target) : takes_agents;
-}
-
 Check CheckEvents(const Target& target) {
   if (target.runtime == RuntimeKind::kHotSpot &&
       attach::MajorVersion(target.runtime, target.runtime_version) == 8) {
@@ -69,7 +61,7 @@ Checks CheckProcess(const Result<Target>& found) {
                    attach::RuntimeName(target.runtime),
                    target.runtime_version.empty() ? "?" : target.runtime_version,
                    os::KeepStart(program, kProgramColumns))},
-      CheckOf("attach", CheckAttach(target), "its settings allow attaching"),
+      CheckOf("attach", attach::CheckAttach(target), "its settings allow attaching"),
       CheckOf("agent", recorder::MeetingPlace::CheckAttach(target),
               "it can load the agent, and has a place for hotwick's socket"),
       CheckTrigger(target.pid, target.runtime),

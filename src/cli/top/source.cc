@@ -7,21 +7,12 @@
 #include "host/analysis/amounts.h"
 #include "host/analysis/filter.h"
 #include "host/analysis/labels.h"
-#include "host/attach/coreclr_attach.h"
-#include "host/attach/hotspot_state.h"
+#include "host/attach/attach_check.h"
 
 namespace hotwick::cli::top {
 namespace {
 
 // What can be told from outside, before a recording that works is given up.
-Status CheckAttach(pid_t pid) {
-  const auto target = attach::IdentifyTarget(pid);
-  if (!target) return target.error();
-  return target->runtime == attach::RuntimeKind::kHotSpot
-             ? attach::CheckHotSpotTakesAgents(*target)
-             : attach::CheckCoreClrTakesAgents(*target);
-}
-
 bool HasEnded(pid_t pid) {
   const auto status = os::ReadTaskStatus(pid);
   return !status || status->state == 'Z';
@@ -146,7 +137,9 @@ Status Source::Record(Event event) {
 }
 
 Status Source::Renew() {
-  if (Status possible = CheckAttach(pid_); !possible) return possible;
+  const auto target = attach::IdentifyTarget(pid_);
+  if (!target) return target.error();
+  if (Status possible = attach::CheckAttach(*target); !possible) return possible;
   renewing_ = followed_another_ = true;
   current().Stop();
   return {};
