@@ -16,6 +16,11 @@ readonly BUILD_PACKAGES=(
 )
 readonly UNIT_TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev)
 
+# With paths below the root, clones in other folders share what ccache holds.
+if command -v ccache >/dev/null; then
+  export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
+fi
+
 say() { printf '==> %s\n' "$*" >&2; }
 has() { command -v "$1" >/dev/null; }
 
