@@ -10,9 +10,11 @@
 #include <exception>
 #include <new>
 
+#include "cli/agent_recorder.h"
 #include "cli/command.h"
 #include "cli/units.h"
 #include "host/recording/model.h"
+#include "wire/own_recorder.h"
 
 namespace hotwick::cli {
 namespace {
@@ -172,7 +174,17 @@ std::string Overview(const std::vector<std::unique_ptr<Command>>& commands) {
       list, examples);
 }
 
+int ParseAndRun(Command& command, Words words) {
+  Parser parser(command.Help());
+  command.Declare(parser);
+  const auto exit_code = parser.Parse(std::move(words));
+  return exit_code ? *exit_code : command.Run();
+}
+
 int Dispatch(Words words) {
+  if (words.size() == 2 && words[0] == wire::kOwnRecorderWord) {
+    return RunForAgent(words[1], ParseAndRun);
+  }
   const auto commands = MakeAllCommands();
   if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
   const std::string first = words.empty() ? "" : words[0];
@@ -183,13 +195,8 @@ int Dispatch(Words words) {
   }
   Words names;
   for (const auto& command : commands) {
-    const CommandHelp help = command->Help();
-    names.push_back(help.name);
-    if (help.name != first) continue;
-    Parser parser(help);
-    command->Declare(parser);
-    if (const auto exit_code = parser.Parse({words.begin() + 1, words.end()})) return *exit_code;
-    return command->Run();
+    names.push_back(command->Help().name);
+    if (names.back() == first) return ParseAndRun(*command, {words.begin() + 1, words.end()});
   }
   return ReportUsage(fmt::format(
       "{}: use one of {}; see 'hotwick --help'",

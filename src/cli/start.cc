@@ -1,19 +1,9 @@
-#include <filesystem>
-
+#include "cli/background_recording.h"
 #include "cli/command.h"
-#include "cli/flight/keep_options.h"
-#include "cli/record_options.h"
 #include "host/recorder/attach_job.h"
-#include "host/recorder/background.h"
 
 namespace hotwick::cli {
 namespace {
-
-// `stop` may run in another folder.
-std::string Absolute(const std::string& path) {
-  std::error_code failure;
-  return path.empty() ? path : std::filesystem::absolute(path, failure).string();
-}
 
 class StartCommand final : public Command {
  public:
@@ -26,51 +16,31 @@ class StartCommand final : public Command {
 
   void Declare(Options& options) override {
     target_.Declare(options);
-    record_.Declare(options);
-    keep_.Declare(options);
+    recording_.Declare(options);
     options.AddFlag("--json", json_, "Print the pid and the files as JSON");
   }
 
   int Run() override {
     if (target_.count() != 1) return ReportUsage("start needs one target: --pid N or --name TEXT");
-    auto settings = record_.Settings();
-    if (!settings) return ReportUsage(settings.error().message);
-    if (const Status usage = keep_.Apply(false, *settings); !usage)
-      return ReportUsage(usage.error().message);
-    if (const Status usable = keep_.CheckFolder(record_.Paths().recording); !usable)
-      return ReportFailure(usable.error());
+    if (const auto exit_code = recording_.Check(false)) return *exit_code;
     const auto target = target_.Find();
     if (!target) return ReportFailure(target.error());
-
-    OutputPaths paths{Absolute(record_.Paths().recording), Absolute(record_.Paths().page)};
-    for (const std::string& folder : record_.Paths().source_folders) {
-      paths.source_folders.push_back(Absolute(folder));
-    }
-    keep_.OnChange([&] {
-      recorder::PostFlight(target->pid, keep_.DescribePlan() + "; " + keep_.DescribeSaves(),
-                           keep_.Json());
-    });
-    const Status started = recorder::StartInBackground(
-        {.target = target->pid, .recording_path = paths.recording, .page_path = paths.page},
-        [&](const std::function<void()>& on_sampling) -> Status {
-          auto output = paths.Reserve();
-          if (!output) return output.error();
-          const Status recorded =
-              recorder::RecordAttached(*target, *settings, std::move(*output), on_sampling);
-          return recorded ? paths.WritePage() : recorded;
+    const Status started = recording_.Start(
+        target->pid, [&](const auto& settings, auto output, const auto& on_sampling) {
+          return recorder::RecordAttached(*target, settings, std::move(output), on_sampling);
         });
     if (!started) return ReportFailure(started.error());
-    if (keep_.given()) Tell(keep_.DescribePlan());
+    if (recording_.keep().given()) Tell(recording_.keep().DescribePlan());
     Tell(fmt::format("recording {}; end it with `hotwick stop --pid {}`", DescribeTarget(*target),
                      target->pid));
-    return json_ ? PrintResult(fmt::format("{{\"pid\":{},{}}}\n", target->pid, paths.JsonFields()))
+    return json_ ? PrintResult(fmt::format("{{\"pid\":{},{}}}\n", target->pid,
+                                           recording_.AbsolutePaths().JsonFields()))
                  : kExitDone;
   }
 
  private:
   TargetOptions target_;
-  RecordOptions record_;
-  KeepOptions keep_;
+  BackgroundRecording recording_;
   bool json_ = false;
 };
 

@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cstdlib>
 
 #include "agent/core/agent_thread.h"
 #include "agent/core/blocked_threads.h"
@@ -23,6 +24,7 @@
 #include "agent/core/event_session.h"
 #include "agent/core/heap_session.h"
 #include "agent/core/jitdump_marker.h"
+#include "agent/core/own_recorder.h"
 #include "agent/core/probe_session.h"
 #include "agent/core/ring_output.h"
 #include "agent/core/sample_pump.h"
@@ -58,6 +60,7 @@ struct Session {
   uint64_t features = 0;
   base::Mutex channel_mutex;  // Keeps the channel open for threads outside the session.
   Channel channel;
+  OwnRecorder own_recorder;
 };
 constinit Session g_session;
 
@@ -170,6 +173,8 @@ void Sample(void* shared_memory, const wire::StartWithEvents& start) {
 }
 
 void EndSession() {
+  // A recorder in the program's container would die with it, and a script may want the file next.
+  g_session.own_recorder.End(g_session.leaving.load() ? kPatienceNs : 0);
   const base::Mutex::Lock lock(g_session.channel_mutex);
   // Idle comes first: the recorder's successor may come the moment that the socket closes.
   SetPhase(kIdle);
@@ -181,6 +186,7 @@ void* ControlSession(void* /*unused*/) {
   Channel::Buffer buffer;
   int memory_fd = -1;
   const auto start = wire::ParseStart(g_session.channel.Receive(buffer, &memory_fd));
+  g_session.own_recorder.Reap();
   void* shared_memory = start ? MapSharedMemory(memory_fd) : nullptr;
   if (memory_fd >= 0) close(memory_fd);
   if (start && shared_memory != nullptr) {
@@ -191,6 +197,11 @@ void* ControlSession(void* /*unused*/) {
   }
   EndSession();
   return nullptr;
+}
+
+std::string_view OptionsInEnvironment() {
+  const char* options = std::getenv(wire::kOptionsVariable);
+  return options == nullptr ? "" : options;
 }
 
 // Readies the handler. Returns why that cannot be done, or nothing.
@@ -217,10 +228,14 @@ bool SessionIsEnding() { return g_session.stopping.load() || g_session.leaving.l
 uint64_t SessionFeatures() { return g_session.features; }
 
 bool StartSession(Runtime& runtime, std::string_view options, Arrival arrival) {
-  if (!options.starts_with(wire::kSocketOption)) return false;
+  if (arrival == Arrival::kLaunch && options.empty()) options = OptionsInEnvironment();
+  const bool invited = options.starts_with(wire::kSocketOption);
+  if (!invited && arrival != Arrival::kLaunch) return false;
   // A JVM can be given the agent both by a flag and by its environment.
   if (InSession() && g_session.options_hash.load() == base::HashText(options)) return true;
-  Channel channel = Channel::Connect(base::Tail(options, wire::kSocketOption.size()));
+  OwnRecorder own_recorder;
+  Channel channel = invited ? Channel::Connect(base::Tail(options, wire::kSocketOption.size()))
+                            : own_recorder.Start(options);
   if (!channel.connected()) return false;
 
   // The session of a recorder that has just been killed may still be walking its last samples.
@@ -232,6 +247,7 @@ bool StartSession(Runtime& runtime, std::string_view options, Arrival arrival) {
   if (!g_session.phase.compare_exchange_strong(idle, kStarting)) {
     hello.refusal.Set("another hotwick is recording it; wait for that one, or run `hotwick stop`");
     channel.Send(hello);
+    own_recorder.End(kPatienceNs);
     channel.Close();
     return true;
   }
@@ -244,6 +260,7 @@ bool StartSession(Runtime& runtime, std::string_view options, Arrival arrival) {
   g_session.stopping.store(false);
   g_session.leaving.store(false);
   g_session.runtime = &runtime;
+  g_session.own_recorder = own_recorder;
 
   const Runtime::Description description = runtime.Describe();
   const std::string_view refusal = PrepareHandler(description);

@@ -14,8 +14,9 @@ enum class Arrival : uint8_t {
   kAttach,  // Does not wait for the recorder, which is waiting for this call to end.
 };
 
-// Connects to the recorder that `options` names, and records until either side ends. The recorder
-// is told of any refusal, so false means only that it could not be reached. It prints nothing.
+// Connects to the recorder that `options` names, or at a launch starts one, and records until
+// either side ends. At a launch, empty options are taken from the environment. The recorder is told
+// of any refusal, so false means only that it could not be reached.
 bool StartSession(Runtime& runtime, std::string_view options, Arrival arrival);
 
 // True from StartSession until that session has ended.

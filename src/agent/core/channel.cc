@@ -35,8 +35,12 @@ Channel Channel::Connect(std::string_view path) {
     close(fd);
     return {};
   }
+  return Of(fd);
+}
+
+Channel Channel::Of(int socket) {
   Channel channel;
-  channel.socket_ = GuardedFd(fd);
+  channel.socket_ = GuardedFd(socket);
   return channel;
 }
 

@@ -16,6 +16,7 @@ class Channel {
 
   // Not connected when nobody listens at `path`, or it is neither our user nor root.
   static Channel Connect(std::string_view path);
+  static Channel Of(int socket);
 
   bool connected() const { return socket_.unchecked() >= 0; }
   const GuardedFd& socket() const { return socket_; }

@@ -3,7 +3,6 @@
 #include <pthread.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "agent/coreclr/callback_object.h"
 #include "agent/coreclr/heap_mapper.h"
@@ -11,7 +10,6 @@
 #include "agent/coreclr/probes/main_slot.h"
 #include "agent/coreclr/profiler.h"
 #include "agent/coreclr/signal/await_capture.h"
-#include "wire/messages.h"
 
 namespace hotwick::agent::coreclr {
 namespace {
@@ -52,8 +50,7 @@ Hresult LoadAsNotificationOnly(ComObject* /*self*/, int32_t* answer) {
 }
 
 Hresult Initialize(ComObject* /*self*/, ComObject* info) {
-  const char* options = std::getenv(wire::kOptionsVariable);  // NOLINT(concurrency-mt-unsafe)
-  return g_profiler.Load(info, options == nullptr ? "" : options, Arrival::kLaunch);
+  return g_profiler.Load(info, "", Arrival::kLaunch);
 }
 
 Hresult InitializeForAttach(ComObject* /*self*/, ComObject* info, const char* data, uint32_t size) {

@@ -45,8 +45,9 @@ bool Lock(int fd, int command) {
 }
 
 // A ticket is NUL-terminated fields: start, recording, page, and at the end the failure or "".
-Ticket ReadTicket(pid_t target, const std::string& path, bool running) {
-  const auto content = os::ReadFile(path);
+// It is read through `file`, since its recorder may have removed it.
+Ticket ReadTicket(pid_t target, const std::string& path, const os::Fd& file, bool running) {
+  const auto content = os::ReadFile(fmt::format("/proc/self/fd/{}", file.get()));
   std::vector<std::string> fields;
   for (size_t at = 0, end = 0; content && (end = content->find('\0', at)) != std::string::npos;
        at = end + 1) {
@@ -75,7 +76,7 @@ Ticket ReadTicket(pid_t target, const std::string& path, bool running) {
 }
 
 // Keeps no terminal, pipe or other descriptor of the caller's, whose reader would wait for us.
-void Detach(int kept_fd) {
+void Detach(const std::vector<int>& kept_fds) {
   setsid();
   std::error_code failure;
   std::vector<int> inherited;
@@ -83,14 +84,14 @@ void Detach(int kept_fd) {
     inherited.push_back(std::atoi(entry.path().filename().c_str()));
   }
   for (const int fd : inherited) {
-    if (fd != kept_fd) close(fd);
+    if (std::ranges::count(kept_fds, fd) == 0) close(fd);
   }
   // Descriptors are handed out lowest first.
   for (int fd = 0; fd >= 0 && fd < STDERR_FILENO;) fd = open("/dev/null", O_RDWR);
 }
 
 Status RunWithTicket(const Ticket& ticket, const std::string& path, const BackgroundJob& job,
-                     const std::function<void()>& on_sampling) {
+                     const std::function<void()>& on_sampling, const Unattended* unattended) {
   const auto file = os::Open(path, O_WRONLY | O_CREAT, 0600);
   if (!file) return file.error();
   if (!Lock(file->get(), F_SETLK)) {
@@ -110,7 +111,7 @@ Status RunWithTicket(const Ticket& ticket, const std::string& path, const Backgr
       on_sampling();
     });
   }
-  if (!started) RemoveTicket(path);
+  if (!started || (status && unattended != nullptr && !unattended->stopped)) RemoveTicket(path);
   // A full disk loses the outcome, and the ticket then reads as a failure all the same.
   (void)os::WriteAll(file->get(), (status ? "" : status.error().message) + '\0', path);
   return status;
@@ -143,9 +144,10 @@ void PostFlight(pid_t target, const std::string& text, const std::string& json) 
   }
 }
 
-Status StartInBackground(const Ticket& ticket, const BackgroundJob& job) {
+Status StartInBackground(const Ticket& ticket, const BackgroundJob& job,
+                         const Unattended* unattended) {
   const auto path = TicketPath(ticket.target);
-  if (!path) return path.error();
+  if (!path && unattended == nullptr) return path.error();
   // The recorder answers with a NUL once it samples, or else with why it does not.
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return FailErrno("cannot start the recorder");
@@ -154,12 +156,16 @@ Status StartInBackground(const Ticket& ticket, const BackgroundJob& job) {
   const pid_t recorder = fork();
   if (recorder < 0) return FailErrno("cannot start the recorder");
   if (recorder == 0) {
-    Detach(writing.get());
+    std::vector<int> kept_fds = unattended != nullptr ? unattended->kept_fds : std::vector<int>();
+    kept_fds.push_back(writing.get());
+    Detach(kept_fds);
     const auto answer = [&](std::string_view text) {
       if (writing) (void)os::WriteAll(writing.get(), text, "a pipe");
       writing = {};
     };
-    const Status status = RunWithTicket(ticket, *path, job, [&] { answer({"\0", 1}); });
+    const auto on_sampling = [&] { answer({"\0", 1}); };
+    const Status status =
+        path ? RunWithTicket(ticket, *path, job, on_sampling, unattended) : job(on_sampling);
     if (!status) answer(status.error().message);
     _exit(status ? 0 : 1);
   }
@@ -180,7 +186,7 @@ Result<std::vector<Ticket>> ListBackground() {
     const pid_t target = std::atoi(entry.path().filename().c_str());
     const auto file = os::Open(entry.path(), O_RDWR);
     if (target <= 0 || !file) continue;
-    tickets.push_back(ReadTicket(target, entry.path(), LockHolder(file->get()).has_value()));
+    tickets.push_back(ReadTicket(target, entry.path(), *file, LockHolder(file->get()).has_value()));
   }
   std::ranges::sort(tickets, {}, &Ticket::target);
   return tickets;
@@ -202,7 +208,7 @@ Result<Ticket> StopBackground(pid_t target) {
     kill(*recorder, SIGCONT);
     if (!Lock(file->get(), F_SETLKW)) return FailErrno("cannot wait for the recorder");
   }
-  Ticket ticket = ReadTicket(target, *path, false);
+  Ticket ticket = ReadTicket(target, *path, *file, false);
   RemoveTicket(*path);
   return ticket;
 }

@@ -33,9 +33,17 @@ std::string PrivateFolderOf(uid_t user);
 // Ours. It is made if need be.
 Result<std::string> PrivateFolder();
 
+// Of a recording that no user has started. It runs without a ticket if it must, and nobody comes
+// for the ticket of one that has ended well by itself, so that is removed.
+struct Unattended {
+  std::vector<int> kept_fds;
+  bool stopped = false;  // For the job to set.
+};
+
 // Runs `job` in a detached process, and returns once it has called its argument or failed.
 using BackgroundJob = std::function<Status(const std::function<void()>& on_sampling)>;
-Status StartInBackground(const Ticket& ticket, const BackgroundJob& job);
+Status StartInBackground(const Ticket& ticket, const BackgroundJob& job,
+                         const Unattended* unattended = nullptr);
 
 // For the job of a flight recorder. If that fails, the ticket keeps what it had.
 void PostFlight(pid_t target, const std::string& text, const std::string& json);

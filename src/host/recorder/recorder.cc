@@ -163,7 +163,8 @@ void Recorder::Serve(std::span<const int> wake_fds) {
     stopped_ns_ = base::UnixNs();
   }
   RemoveEndedSessions();
-  if (watched.back().revents != 0) AcceptAgents();
+  if (watched.back().revents == 0) return;
+  Admit(os::Fd(accept4(source_.listener, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)));
 }
 
 void Recorder::RemoveEndedSessions() {
@@ -195,8 +196,7 @@ uint64_t Recorder::NextDueNs() const {
   return std::min(due_ns, deaths_.next_due_ns());
 }
 
-void Recorder::AcceptAgents() {
-  os::Fd socket(accept4(source_.listener, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+void Recorder::Admit(os::Fd socket) {
   if (!socket) return;
   const auto peer = os::PeerCredentials(socket.get());
   if (!peer || !source_.admits(*peer)) return;

@@ -31,6 +31,8 @@ class Recorder final : private Session::Owner {
   Recorder(Settings settings, OutputFile output, Source source);
   ~Recorder();
 
+  // Begins a session with the agent on `socket`, which does not block, if that is let in.
+  void Admit(os::Fd socket);
   // Waits for work, or until one of `wake_fds` is readable, and does it. The error is the output's.
   Status Step(std::span<const int> wake_fds);
   // Ends every session, and completes the file if any process was sampled. `interrupted` reads
@@ -58,7 +60,6 @@ class Recorder final : private Session::Owner {
   void AttendFlight();
   void GiveUpWalks();
   uint64_t NextDueNs() const;
-  void AcceptAgents();
 
   Settings settings_;
   OutputFile output_;
