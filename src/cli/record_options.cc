@@ -136,8 +136,10 @@ void RecordOptions::Declare(Options& options) {
 void RecordOptions::Declare(Options& options, const std::string& events_help,
                             const std::string& output_help) {
   options.AddText("-e,--event", events_, "EVENTS", events_help);
-  options.AddDuration("-i,--interval", interval_,
-                      "The time between a thread's samples, 100us to 10s (default: 10ms)");
+  options.AddDuration(
+      "-i,--interval", interval_,
+      "The time between a thread's samples, 100us to 10s (default: 10ms, and longer "
+      "while hotwick costs over 5%)");
   options.AddDuration("-d,--duration", duration_, "Stop recording after this long");
   options.AddText("-o,--output", output_, "FILE", output_help);
   options.AddTexts("--source", source_folders_, "DIR",
@@ -167,7 +169,8 @@ Result<recorder::Settings> RecordOptions::Settings(std::optional<Event> extra) c
                               .heap = *heap,
                               .groups = GroupsOf(*events),
                               .lenient = events->all,
-                              .duration = duration_};
+                              .duration = duration_,
+                              .budgeted = !interval_ && !heap_.has_interval()};
   if (interval_ && !settings.needs_trigger()) {
     return Fail("--interval is for -e cpu, wall and locks; allocations have --alloc-interval");
   }

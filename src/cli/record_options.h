@@ -62,6 +62,7 @@ class HeapOptions {
   void Declare(Options& options);
   // The error is one of usage.
   Result<recorder::HeapSettings> Settings(const Events& events) const;
+  bool has_interval() const { return !interval_.empty(); }
 
  private:
   std::string usual_interval_;

@@ -102,7 +102,7 @@ inline constexpr uint64_t kMapLines = 512;
 // The agent may renew its names, as flight.h describes.
 inline constexpr uint64_t kRenewNames = 1024;
 // With the heap's counters, post "heap_limit_bytes" if the runtime tells it.
-inline constexpr uint64_t kTellHeapLimit = 2048;
+inline constexpr uint64_t kTellHeapLimit = 2048;  // The next bit is in budget.h.
 
 struct Start {
   MessageType type = MessageType::kStart;

@@ -1,12 +1,15 @@
 #include "agent/core/allocation_gate.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <cstring>
 
 #include "agent/signal/handler.h"
+#include "agent/signal/rates.h"
 #include "base/clock.h"
 #include "base/futex.h"
+#include "base/hash.h"
 #include "wire/messages.h"
 
 namespace hotwick::agent {
@@ -20,6 +23,7 @@ constinit std::atomic<uint32_t> g_tickets = 0;
 constinit std::atomic<uint64_t> g_interval_bytes = 0;
 constinit std::atomic<bool> g_follows = false;
 constinit std::atomic<uint64_t> g_dropped_weight = 0;
+constinit std::atomic<uint64_t> g_draws = 0;
 
 }  // namespace
 
@@ -33,6 +37,12 @@ AllocationTicket::~AllocationTicket() { --g_tickets; }
 
 bool AllocationTicket::Record(SampledObject object, std::string_view type) const {
   if (!*this) return false;
+  // Thinned by weight, so that sums stay unbiased and large objects are all kept.
+  if (const uint32_t slowdown = SlowdownOf(Rate::kAllocations); slowdown > 1) {
+    const uint64_t least_weight = slowdown * interval_bytes_;
+    if (base::Hash(++g_draws) % least_weight >= object.weight) return false;
+    object.weight = std::max(object.weight, least_weight);
+  }
   type = {type.data(), std::min(type.size(), wire::kMaxNameBytes)};
   object.type_size = static_cast<uint32_t>(type.size());
   const int saved_errno = errno;

@@ -8,6 +8,7 @@
 #include "agent/core/agent_thread.h"
 #include "agent/core/await_count.h"
 #include "agent/core/code_mapper.h"
+#include "agent/core/cost_budget.h"
 #include "agent/core/wall_sampler.h"
 #include "agent/probe/session.h"
 #include "base/futex.h"
@@ -23,6 +24,10 @@ constexpr std::array kThreadNames = {"hotwick-parked",  "hotwick-locks", "hotwic
 constexpr size_t kWallSampler = wire::kEventGroups;
 constexpr size_t kProber = kWallSampler + 1;
 constexpr size_t kMapper = kProber + 1;
+
+// What each one's time counts toward. A probe has a budget of its own.
+constexpr std::array<std::optional<Rate>, kThreadNames.size()> kRates = {
+    Rate::kFixed, Rate::kLocks, Rate::kFixed, Rate::kFixed, Rate::kWall};
 
 // Watchers sleep on the first, which counts the calls for a poll out of turn.
 constinit std::atomic<uint32_t> g_calls = 0;
@@ -93,7 +98,7 @@ void EventSession::Run(Worker& worker) {
   if (refused) worker.refusal = wire::Refusal::Of(why);
   worker.started.store(1);
   base::FutexWakeAll(worker.started);
-  if (!refused) Watch(*watcher);
+  if (!refused) Watch(*watcher, worker.index);
   if (worker.index == kProber) probes::Stop();
   // A thread that is stopped inside a probe may yet go on, and use the prober.
   if (runtime_gone_.load() || (worker.index == kProber && !probes::AwaitUsers())) {
@@ -101,12 +106,14 @@ void EventSession::Run(Worker& worker) {
   }
 }
 
-void EventSession::Watch(EventWatcher& watcher) {
+void EventSession::Watch(EventWatcher& watcher, size_t index) {
+  ThreadCost cost;
   uint32_t answered = g_calls.load();
   ++g_watching;
   for (uint32_t call = answered; ending_.load() == 0 && !runtime_gone_.load();
        call = g_calls.load()) {
     const uint64_t pause_ns = watcher.Poll();
+    if (const std::optional<Rate> rate = kRates[index]) cost.ChargeTo(*rate);
     if (std::exchange(answered, call) != call) {
       ++g_answers;
       base::FutexWakeAll(g_answers);

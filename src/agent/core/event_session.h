@@ -42,7 +42,7 @@ class EventSession {
 
   std::unique_ptr<EventWatcher> NewWatcher(const Worker& worker);
   void Run(Worker& worker);
-  void Watch(EventWatcher& watcher);
+  void Watch(EventWatcher& watcher, size_t index);
 
   Runtime& runtime_;
   WatchContext context_;

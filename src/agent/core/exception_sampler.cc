@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/signal/events.h"
+#include "agent/signal/rates.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "wire/throw_parts.h"
@@ -70,7 +71,8 @@ ExceptionSampler::Throw ExceptionSampler::Count(Type& type, uint64_t now_ns) {
     }
   }
   const uint64_t cost_ns =
-      debt_ns >= kAllowanceNs ? event_cost_ns_.load(std::memory_order_relaxed) : kEventCostNs;
+      SlowdownOf(Rate::kExceptions) *
+      (debt_ns >= kAllowanceNs ? event_cost_ns_.load(std::memory_order_relaxed) : kEventCostNs);
   while (
       !type.paid_at_ns_.compare_exchange_weak(paid_at_ns, now_ns + debt_at(paid_at_ns) + cost_ns)) {
   }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "agent/core/agent_thread.h"
+#include "agent/core/cost_budget.h"
 #include "agent/signal/handler.h"
 #include "base/clock.h"
 #include "base/futex.h"
@@ -137,6 +138,7 @@ void HeapSession::Run() {
 
 void HeapSession::Watch(HeapWatcher& watcher) {
   LiveObjects objects(watcher);
+  ThreadCost cost;
   g_following.store(settings_.follow);
   for (bool last = false; !last;) {
     base::FutexWait(g_bell, 0, kSweepPeriodNs);
@@ -146,6 +148,7 @@ void HeapSession::Watch(HeapWatcher& watcher) {
     const uint32_t asked = g_sweeps_asked.load();
     const bool awaited = asked != g_sweeps_done.load();
     Sweep(watcher, objects, last || awaited);
+    cost.ChargeTo(Rate::kAllocations);
     g_sweeps_done.store(asked);
     if (awaited) base::FutexWakeAll(g_sweeps_done);
   }

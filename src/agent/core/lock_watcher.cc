@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "agent/core/blocked_threads.h"
+#include "agent/signal/rates.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/text.h"
@@ -58,7 +59,8 @@ uint64_t LockWatcher::Poll() {
   });
   waits.ForEach([&](Slot slot) { Hand(waits.Sweep(slot)); });
   // Jitter, so as not to keep step with the program.
-  const uint64_t period_ns = std::max(context_.interval_ns, kShortestPeriodNs);
+  const uint64_t period_ns =
+      SlowdownOf(Rate::kLocks) * std::max(context_.interval_ns, kShortestPeriodNs);
   return period_ns / 2 + base::Hash(now_ns) % period_ns;
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "agent/core/agent.h"
+#include "agent/core/cost_budget.h"
 #include "agent/core/crash_report.h"
 #include "agent/core/event_session.h"
 #include "agent/core/held_stacks.h"
@@ -13,6 +14,7 @@
 #include "agent/core/wall_sampler.h"
 #include "agent/signal/handler.h"
 #include "base/clock.h"
+#include "wire/budget.h"
 #include "wire/flight.h"
 #include "wire/look_record.h"
 
@@ -74,6 +76,7 @@ class Pump {
     bool begun = false;
     const bool complete = g_handler.lanes.Drain([&](const RawSample& sample) {
       if (sample.use == SampleUse::kWithdrawn) return;
+      if (!budget_.Admit(sample)) return WriteCpu(sample, nullptr);
       if (sample.use == SampleUse::kEventAlone) return WriteAlone(EventOf(sample));
       if (sample.use == SampleUse::kEventWithId) return WriteAlone(Named(sample, managed));
       if (sample.use == SampleUse::kEventWithHeld) return held_.Write(output_, EventOf(sample));
@@ -85,11 +88,12 @@ class Pump {
         WriteAllocation(sample, walker, managed);
       } else if (sample.use != SampleUse::kCpu) {
         WriteWithStack(sample, walker, managed);
-      } else if (!output_.MakeRoom() || !Write(sample.record, walker.WalkSample(sample))) {
-        dropped_ += sample.record.ticks();
+      } else {
+        WriteCpu(sample, &walker);
       }
     });
     labels_.EndBatch();
+    budget_.EndBatch(output_.names());
     setup_.heap.EndBatch();
     setup_.probe.EndBatch(last);
     WriteDroppedEvents(output_);
@@ -98,6 +102,14 @@ class Pump {
     }
     output_.Announce();
     return complete;
+  }
+
+  // Without a walker, it has no frames.
+  void WriteCpu(const RawSample& sample, StackWalker* walker) {
+    if (!output_.MakeRoom() || !Write(sample.record, walker != nullptr ? walker->WalkSample(sample)
+                                                                       : StackWalker::Stack{})) {
+      dropped_ += sample.record.ticks();
+    }
   }
 
   bool Write(wire::SampleRecord record, const StackWalker::Stack& stack) {
@@ -160,6 +172,7 @@ class Pump {
   ProcessMemory memory_;
   HeldStacks held_;
   LabelSession labels_{output_, memory_};
+  CostBudget budget_{(SessionFeatures() & wire::kKeepBudget) != 0};
   uint64_t dropped_ = 0;
 };
 

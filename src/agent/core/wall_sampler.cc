@@ -10,6 +10,7 @@
 #include "agent/core/task_files.h"
 #include "agent/core/task_list.h"
 #include "agent/core/watched_thread.h"
+#include "agent/signal/rates.h"
 #include "base/hash.h"
 
 namespace hotwick::agent {
@@ -168,10 +169,13 @@ class WallSampler final : public EventWatcher {
     slot_start_ns_ = std::max(slot_start_ns_ + slot_ns_, now_ns);
     UpdateShare(now_ns);
     const auto affordable_ns = static_cast<uint64_t>(static_cast<double>(round_cost_ns_) / share_);
-    slot_ns_ = std::max(context_.interval_ns, std::min(affordable_ns, kLongestSlotNs));
+    const uint64_t wanted_ns =
+        SlowdownOf(Rate::kWall) * std::max(context_.interval_ns, affordable_ns);
+    slot_ns_ = std::max(context_.interval_ns, std::min(wanted_ns, kLongestSlotNs));
     if (slot_ns_ > 2 * context_.interval_ns) slowed_ns_ += slot_ns_;
     // A smaller share stretches strides as it does slots, or each round would only grow dearer.
-    const auto stride_ns = static_cast<uint64_t>(kLongestStrideNs * (kMostLookShare / share_));
+    const auto stride_ns = SlowdownOf(Rate::kWall) *
+                           static_cast<uint64_t>(kLongestStrideNs * (kMostLookShare / share_));
     const uint64_t wanted = std::min(entries_.size() / kThreadsPerRound, stride_ns / slot_ns_);
     longest_stride_ = static_cast<uint32_t>(std::clamp<uint64_t>(wanted, 1, kLongestStride));
     return slot_start_ns_ + RandomBelow(slot_ns_) - now_ns;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "agent/signal/rates.h"
 #include "base/clock.h"
 
 namespace hotwick::agent {
@@ -21,6 +22,8 @@ constexpr uint64_t kSmallestStepNs = uint64_t{1} << 16;
 // By tid: the tid, and above it the microseconds of CPU that the thread had at its last sample.
 constexpr int kTidBits = 22;
 constinit std::array<std::atomic<uint64_t>, 1024> g_last_samples{};
+
+uint32_t MostPerWindow() { return std::max(kMostPerWindow / SlowdownOf(Rate::kLocks), 8U); }
 
 // Page faults raise samples too, and a handler cannot tell those from ticks. So no sample stands
 // for more than its thread has run since the one before.
@@ -48,7 +51,8 @@ uint64_t WaitSampler::WeightOf(uint64_t lock, uint64_t duration_ns, uint64_t now
 }
 
 void WaitSampler::CountKept(uint64_t now_ns) {
-  if (++kept_in_window_ < kMostPerWindow || kept_in_window_.exchange(0) < kMostPerWindow) return;
+  const uint32_t most = MostPerWindow();
+  if (++kept_in_window_ < most || kept_in_window_.exchange(0) < most) return;
   window_began_ns_.store(now_ns);
   step_ns_.store(std::clamp(2 * step_ns_.load(), kSmallestStepNs, kLargestStepNs));
 }
@@ -59,7 +63,7 @@ void WaitSampler::Relax(uint64_t now_ns) {
     return;
   }
   const uint64_t windows = std::min<uint64_t>((now_ns - began) / kWindowNs, 32);
-  const bool few = kept_in_window_.exchange(0) < kMostPerWindow / 4;
+  const bool few = kept_in_window_.exchange(0) < MostPerWindow() / 4;
   const uint64_t step = step_ns_.load() >> (few ? windows : windows - 1);
   step_ns_.store(step < kSmallestStepNs ? 0 : step);
 }
@@ -127,7 +131,9 @@ void SampleRunningHolder(uint32_t ticks, ucontext_t& context) {
   const OwnsLockHook owns = g_locks.owns.load();
   if (owns == nullptr) return;
   const auto tid = static_cast<uint32_t>(syscall(SYS_gettid));
-  const uint64_t duration_ns = TimeOfSample(tid, ticks);
+  const uint32_t slowdown = SlowdownOf(Rate::kLocks);
+  const uint64_t duration_ns = slowdown * TimeOfSample(tid, ticks);
+  if (slowdown > 1 && base::Hash(base::MonotonicNs()) % slowdown != 0) return;
   const KernelRoute memory = g_locks.memory.load();
   g_locks.waits.ForEachLock(base::MonotonicNs(), [&](LockWaits::Slot slot, uint32_t waiters) {
     const LockWait& wait = g_locks.waits.At(slot);

@@ -44,7 +44,8 @@ void CpuProfile::AddSample(const wire::SampleRecord& sample, Stack stack, bool r
     if (sample.leaving_system_call != 0) {
       stack.push_back(MarkerFrame(writer_, recording::kKernelFrame));
     }
-    Write(*thread, sample.time_ns, stack, std::max<uint32_t>(sample.detail, 1), labels);
+    WriteWalked(*thread, sample.time_ns, std::move(stack), std::max<uint32_t>(sample.detail, 1),
+                labels);
     return;
   }
   if (!thread->trigger) return;
@@ -59,12 +60,25 @@ void CpuProfile::AddSample(const wire::SampleRecord& sample, Stack stack, bool r
   const auto event = trigger.OnPerfSignal(static_cast<int>(sample.detail));
   if (event == PerfEvent::Kind::kCpuClock) {
     thread->ledger.CountUserTicks(1);
-    Write(*thread, sample.time_ns, stack, 1, labels);
+    WriteWalked(*thread, sample.time_ns, std::move(stack), 1, labels);
   } else if (event == PerfEvent::Kind::kPageFaults) {
     thread->ledger.AddPageFault(
         {sample.time_ns, std::move(stack), sample.place, std::string(labels)},
         trigger.most_page_fault_ticks());
   }
+}
+
+void CpuProfile::AddUnwalked(const wire::SampleRecord& sample) {
+  TargetThread* thread = threads_.Get(sample.tid, sample.time_ns);
+  if (thread == nullptr) return;
+  thread->sampled_since_settled = true;
+  if (sample.source == wire::SampleSource::kPerf) {
+    const auto fd = static_cast<int>(sample.detail);
+    if (!thread->trigger || thread->trigger->OnPerfSignal(fd) != PerfEvent::Kind::kCpuClock) return;
+    thread->ledger.CountUserTicks(1);
+  }
+  thread->unwalked.ticks += sample.ticks();
+  thread->unwalked.time_ns = sample.time_ns;
 }
 
 void CpuProfile::OnBatchEnd(const wire::BatchEndRecord& batch) { last_batch_ = batch; }
@@ -118,6 +132,7 @@ void CpuProfile::SettleThreads() {
   dropped_unwritten_ += newly_dropped;
   threads_.ForEach([&](TargetThread& thread) {
     if (newly_dropped != 0 && thread.trigger) thread.trigger->ForgiveLostSignals();
+    WriteUnwalked(thread);
     SettleThread(thread);
   });
 }
@@ -193,6 +208,23 @@ void CpuProfile::Write(TargetThread& thread, uint64_t time_ns, const Stack& stac
   }
   if (wall_ != nullptr) wall_->AddRunning(catalog_.IndexOf(thread), time_ns, stack, weight, labels);
   written_ticks_ += weight;
+}
+
+void CpuProfile::WriteWalked(TargetThread& thread, uint64_t time_ns, Stack stack, uint64_t weight,
+                             std::string_view labels) {
+  Write(thread, time_ns, stack, weight + std::exchange(thread.unwalked.ticks, 0), labels);
+  thread.unwalked.last_stack = std::move(stack);
+  thread.unwalked.last_labels = labels;
+}
+
+void CpuProfile::WriteUnwalked(TargetThread& thread) {
+  UnwalkedTicks& unwalked = thread.unwalked;
+  if (unwalked.ticks == 0) return;
+  if (unwalked.last_stack.empty()) {
+    unwalked.last_stack = {MarkerFrame(writer_, recording::kUnsampledFrame)};
+  }
+  Write(thread, unwalked.time_ns, unwalked.last_stack, std::exchange(unwalked.ticks, 0),
+        unwalked.last_labels);
 }
 
 void CpuProfile::WriteUnowned(std::string_view marker, uint64_t weight) {

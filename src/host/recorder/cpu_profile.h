@@ -37,6 +37,7 @@ class CpuProfile {
 
   void AddSample(const wire::SampleRecord& sample, Stack stack, bool reaches_root,
                  std::string_view labels = {});
+  void AddUnwalked(const wire::SampleRecord& sample);
   void OnBatchEnd(const wire::BatchEndRecord& batch);
 
   // Settles the last reading and takes the next, if that reading's samples are in.
@@ -62,6 +63,9 @@ class CpuProfile {
   void SettleProcess(uint64_t unfinished_ticks);
   void Write(TargetThread& thread, uint64_t time_ns, const Stack& stack, uint64_t weight,
              std::string_view labels = {});
+  void WriteWalked(TargetThread& thread, uint64_t time_ns, Stack stack, uint64_t weight,
+                   std::string_view labels);
+  void WriteUnwalked(TargetThread& thread);
   void WriteUnowned(std::string_view marker, uint64_t weight);
 
   recording::Writer& writer_;

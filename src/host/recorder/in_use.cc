@@ -44,6 +44,7 @@ void ThreadCatalog::ListInUse(InUse& in_use) const {
     if (thread.index) in_use.threads.insert(*thread.index);
     thread.ledger.ListInUse(in_use);
     thread.outer_frames.ListInUse(in_use);
+    in_use.AddFrames(thread.unwalked.last_stack);
   });
   if (no_thread_) in_use.threads.insert(*no_thread_);
   if (virtual_threads_) in_use.threads.insert(*virtual_threads_);

@@ -12,6 +12,7 @@
 #include "host/recorder/codemap/code_sink.h"
 #include "host/recorder/flight/plan.h"
 #include "host/recorder/pdb_answers.h"
+#include "wire/budget.h"
 #include "wire/flight.h"
 #include "wire/messages.h"
 
@@ -45,6 +46,7 @@ wire::StartWithEvents StartMessage(const Settings& settings, bool attached) {
                       (settings.heap.walk ? wire::kWillWalkHeap : 0) |
                       (settings.code != nullptr ? settings.code->features() : 0) |
                       (settings.keep ? settings.keep->AgentFeatures() : 0) |
+                      (settings.budgeted ? wire::kKeepBudget : 0) |
                       (settings.lenient ? wire::kLenient : 0) |
                       (settings.probe ? wire::kProbing : 0),
           .interval_bytes = settings.heap.interval_bytes,
@@ -301,6 +303,9 @@ void Session::OnRecord(const wire::RecordView& record) {
   if (crash_->Add(record)) return;
   if (CodeSink* code = owner_.settings().code; code != nullptr && code->Add(record)) return;
   if (const auto sample = record.As<wire::SampleRecord>()) {
+    if (owner_.settings().budgeted && sample->truncated == 0 && record.TailOf(*sample).empty()) {
+      return profile_->AddUnwalked(*sample);
+    }
     Stack stack = catalog_->StackOf(record.TailOf(*sample), sample->truncated != 0);
     const bool reaches_root = catalog_->ReachesRoot(stack);
     profile_->AddSample(*sample, std::move(stack), reaches_root, labels_.Of(*sample));

@@ -40,6 +40,7 @@ struct Settings {
   bool lenient = false;  // What a runtime cannot give is noted, and not refused.
   std::chrono::nanoseconds interval = std::chrono::milliseconds(10);
   std::optional<std::chrono::nanoseconds> duration;
+  bool budgeted = false;  // The agent lowers its rates while it costs too much.
   uint32_t max_depth = wire::kDefaultDepth;
   TriggerChoice trigger = TriggerChoice::kAuto;
   bool recompile = false;

@@ -15,6 +15,15 @@
 
 namespace hotwick::recorder {
 
+// The ticks that the agent's budget left without a stack. They go to the thread's next sample, or
+// to its last one if the accounts come first.
+struct UnwalkedTicks {
+  uint64_t ticks = 0;
+  uint64_t time_ns = 0;
+  Stack last_stack;
+  std::string last_labels;
+};
+
 struct TargetThread {
   pid_t tid = 0;  // As we see it.
   std::string name;
@@ -24,6 +33,7 @@ struct TargetThread {
   KernelLedger ledger;
   OuterFrames outer_frames;
   KernelStacks kernel_stacks;
+  UnwalkedTicks unwalked;
   std::optional<uint64_t> unsettled_cpu_ns;
   bool sampled_since_settled = false;
   uint64_t ended_ns = 0;  // When we found it gone; 0 while it lives.
