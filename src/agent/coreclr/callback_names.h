@@ -10,6 +10,7 @@
 #include "agent/coreclr/event_pipe.h"
 #include "agent/coreclr/method_namer.h"
 #include "agent/coreclr/tiers.h"
+#include "agent/signal/events.h"
 #include "base/pages.h"
 
 namespace hotwick::agent::coreclr {
@@ -49,14 +50,14 @@ class CallbackNames {
   CallbackNames& operator=(const CallbackNames&) = delete;
   ~CallbackNames();
 
-  // Calls use(CallbackNamer&), unless the runtime has shut down or memory has run out.
+  // Calls use(CallbackNamer&) for an event of that kind. If the runtime has shut down or memory has
+  // run out, the event is counted as dropped instead.
   template <typename Use>
-  bool With(Use use) {
+  void With(wire::EventKind kind, Use use) {
     CallbackNamer* namer = Borrow();
-    if (namer == nullptr) return false;
+    if (namer == nullptr) return CountDropped(kind, 1);
     use(*namer);
     GiveBack(namer);
-    return true;
   }
 
  private:

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <utility>
 
+#include "agent/coreclr/shortfalls.h"
 #include "base/pages.h"
 #include "base/text.h"
 
@@ -76,7 +77,9 @@ bool ListCodeMappings(base::Array<AddressRange>& mappings) {
     for (int field = 0; field < 3; ++field) TakeField(line);
     const bool is_twice = line.starts_with("/memfd:doublemapper");
     if (is_twice && !std::exchange(mapped_twice, true)) mappings.Clear();
-    if (is_twice || (line.empty() && !mapped_twice)) (void)mappings.Push(range);
+    if ((is_twice || (line.empty() && !mapped_twice)) && !mappings.Push(range)) {
+      g_shortfalls.Add(Shortfall::kCodeMap);
+    }
   });
 }
 

@@ -33,7 +33,7 @@ bool CodeTimeline::Start() {
 }
 
 void CodeTimeline::OnAssembly(EventKind kind, uintptr_t assembly) {
-  names_.With([&](CallbackNamer& namer) { PostNamed(kind, namer.Assembly(assembly)); });
+  names_.With(kind, [&](CallbackNamer& namer) { PostNamed(kind, namer.Assembly(assembly)); });
 }
 
 void CodeTimeline::OnClassLoaded(ClassId type, const MethodName& name) {
@@ -54,7 +54,7 @@ void CodeTimeline::OnModuleUnloading(ModuleId module) {
 void CodeTimeline::OnDynamicMethodUnloading(FunctionId function) {
   // A stub of a collectible module may end before it.
   methods_.Take(function);
-  names_.With([&](CallbackNamer& namer) {
+  names_.With(EventKind::kCodeUnload, [&](CallbackNamer& namer) {
     const std::string_view name = namer.Method(function).text.view();
     if (!IsOurDoing(name)) PostNamed(EventKind::kCodeUnload, name);
   });
@@ -111,7 +111,7 @@ void CodeTimeline::OnCompiled(const MethodLoad& method, uint32_t flags, bool is_
                    .time_ns = start_ns,
                    .duration_ns = start_ns == 0 ? 0 : now_ns - start_ns,
                    .numbers = {method.size, wire::kNotKnown, wire::kNotKnown}};
-  names_.With([&](CallbackNamer& namer) {
+  names_.With(event.kind, [&](CallbackNamer& namer) {
     const MethodName& name = namer.Method(method.function);
     if (IsOurDoing(name.text.view())) return;
     if (!is_first_version && namer.IsRejitted(method.function, method.start)) {

@@ -5,27 +5,36 @@
 
 #include <algorithm>
 #include <csignal>
+#include <ctime>
+#include <optional>
 #include <utility>
 
 #include "agent/core/agent_thread.h"
 #include "agent/coreclr/event_fields.h"
+#include "agent/coreclr/shortfalls.h"
 
 namespace hotwick::agent::coreclr {
 namespace {
 
 // A change of sessions runs the managed side of the provider. That makes its thread a managed one
-// for good, and the runtime refuses most calls from those. So the thread is used only once. False
-// when there is none to be had.
-template <typename Work>
-bool OnPassingThread(Work work) {
-  const auto body = [](void* argument) -> void* {
+// for good, and the runtime refuses most calls from those. So the thread is used only once.
+template <typename Argument, typename Work>
+std::optional<pthread_t> StartPassingThread(Argument* argument, Work /*without_captures*/) {
+  const auto body = [](void* given) -> void* {
     prctl(PR_SET_NAME, "hotwick-events");
-    (*static_cast<Work*>(argument))();
+    Work{}(static_cast<Argument*>(given));
     return nullptr;
   };
-  const auto thread = StartAgentThread(body, &work, SIGRTMIN);
-  if (thread) pthread_join(*thread, nullptr);
-  return thread.has_value();
+  return StartAgentThread(body, argument, SIGRTMIN);
+}
+
+void JoinOrLeave(pthread_t thread, uint64_t timeout_ns) {
+  const timespec deadline = base::ToTimespec(base::UnixNs() + timeout_ns);
+  if (pthread_timedjoin_np(thread, nullptr, &deadline) != 0) pthread_detach(thread);
+}
+
+uint64_t TimeUntil(uint64_t deadline_ns) {
+  return deadline_ns - std::min(deadline_ns, base::MonotonicNs());
 }
 
 // 0 on failure.
@@ -113,7 +122,9 @@ void MaskHold::Release() {
 
 void EventPipe::CollectEverything() {
   ComObject* info = info_.load();
-  if (info != nullptr && !exiting_) OnPassingThread([info] { info::kForceGc(info); });
+  if (info == nullptr || exiting_) return;
+  const auto collect = [](ComObject* runtime) { info::kForceGc(runtime); };
+  if (const auto thread = StartPassingThread(info, collect)) pthread_join(*thread, nullptr);
 }
 
 // EventPipe's own provider is in every session too. Its event has no keyword, so nobody gets it.
@@ -130,48 +141,120 @@ void EventPipe::Deliver(const Event& event, std::string_view metadata) {
   }
 }
 
-bool EventPipe::Cover(uint64_t keywords, uint32_t level) {
-  for (RuntimeSession& session : sessions_) {
-    if ((session.keywords & keywords) == 0) continue;
-    if (session.level >= level) {
-      keywords &= ~session.keywords;
-    } else {
-      // Its listeners miss what happens meanwhile. So the heap, which is verbose, starts first.
-      keywords |= session.keywords;
-      Stop(session);
-    }
-  }
-  if (keywords == 0) return true;
-  RuntimeSession* free = std::ranges::find(sessions_, 0U, &RuntimeSession::id);
-  ComObject* info = info_.load();
-  if (free == sessions_.end() || info == nullptr || exiting_) return false;
-  uint64_t id = 0;
-  OnPassingThread([&] { id = StartRuntimeSession(info, keywords, level); });
-  if (id != 0) *free = {id, keywords, level};
-  return id != 0;
+void EventPipe::RenewPatience(uint64_t for_starts_ns, uint64_t for_stops_ns) {
+  const base::Mutex::Lock turn(turn_);
+  start_patience_ns_ = for_starts_ns;
+  stop_patience_ns_ = for_stops_ns;
 }
 
-void EventPipe::StopUnwanted() {
-  uint64_t wanted = 0;
-  for (const Subscriber& subscriber : subscribers_) wanted |= subscriber.keywords;
-  for (RuntimeSession& session : sessions_) {
-    if ((session.keywords & wanted) == 0) Stop(session);
-  }
+uint64_t EventPipe::WantedKeywords() const {
+  uint64_t keywords = 0;
+  for (const Subscriber& subscriber : subscribers_) keywords |= subscriber.keywords;
+  return keywords;
 }
 
-void EventPipe::Stop(RuntimeSession& session) {
-  const uint64_t id = std::exchange(session, {}).id;
-  ComObject* info = info_.load();
-  // A session that is left on would slow the program for good, and double the next one's events.
-  while (id != 0 && info_.load() != nullptr && !exiting_ &&
-         !OnPassingThread([&] { StopRuntimeSession(info, id); })) {
+uint32_t EventPipe::WantedLevel(uint64_t keywords) const {
+  uint32_t level = 0;
+  for (const Subscriber& subscriber : subscribers_) {
+    if ((subscriber.keywords & keywords) != 0) level = std::max(level, subscriber.level.load());
+  }
+  return level;
+}
+
+// Listeners miss what happens while their session is replaced by one of a higher level. So the
+// heap, which is verbose, starts first.
+bool EventPipe::NeedsChange(const RuntimeSession& session) const {
+  const uint32_t level = WantedLevel(session.keywords);
+  return session.id == 0 ? session.keywords != 0 : level == 0 || level > session.level;
+}
+
+uint64_t EventPipe::KeywordsInSessions(bool only_changing) {
+  const base::Mutex::Lock lock(sessions_mutex_);
+  uint64_t keywords = 0;
+  for (const RuntimeSession& session : sessions_) {
+    if (!only_changing || session.changer != nullptr) keywords |= session.keywords;
+  }
+  return keywords;
+}
+
+void EventPipe::Settle(uint64_t& patience_ns) {
+  const uint64_t deadline_ns = base::MonotonicNs() + patience_ns;
+  ClaimKeywords();
+  for (RuntimeSession& session : sessions_) BeginChange(session, deadline_ns);
+  const timespec pause = base::ToTimespec(base::kNsPerMs);
+  while (KeywordsInSessions(/*only_changing=*/true) != 0 && TimeUntil(deadline_ns) != 0) {
+    nanosleep(&pause, nullptr);
+  }
+  patience_ns = TimeUntil(deadline_ns);
+}
+
+void EventPipe::ClaimKeywords() {
+  const base::Mutex::Lock lock(sessions_mutex_);
+  uint64_t keywords = WantedKeywords();
+  RuntimeSession* free = nullptr;
+  for (RuntimeSession& session : sessions_) {
+    keywords &= ~session.keywords;
+    if (session.keywords == 0 && session.changer == nullptr) free = &session;
+  }
+  if (free != nullptr) free->keywords = keywords;
+}
+
+void EventPipe::BeginChange(RuntimeSession& session, uint64_t deadline_ns) {
+  // The native half of a change is brief, and those of two should not cross.
+  constexpr uint64_t kLeastWaitNs = 20 * base::kNsPerMs;
+  const auto change = [](RuntimeSession* own) { own->changer->Change(*own); };
+  bool is_on = false;
+  {
+    const base::Mutex::Lock lock(sessions_mutex_);
+    if (session.changer != nullptr || !NeedsChange(session)) return;
+    session.changer = this;
+    is_on = session.id != 0;
+  }
+  auto thread = StartPassingThread(&session, change);
+  // A session that is left on would slow the program for good.
+  while (!thread && is_on && info_.load() != nullptr && !exiting_) {
     sleep(1);
+    thread = StartPassingThread(&session, change);
+  }
+  if (thread) return JoinOrLeave(*thread, std::max(TimeUntil(deadline_ns), kLeastWaitNs));
+  const base::Mutex::Lock lock(sessions_mutex_);
+  session = {};
+}
+
+void EventPipe::Change(RuntimeSession& session) {
+  for (;;) {
+    ComObject* info = exiting_ ? nullptr : info_.load();
+    {
+      const base::Mutex::Lock lock(sessions_mutex_);
+      if (info == nullptr) session = {};
+      if (session.id == 0) {
+        session.keywords &= WantedKeywords();
+        session.level = WantedLevel(session.keywords);
+      }
+      if (!NeedsChange(session)) {
+        session.changer = nullptr;
+        return;
+      }
+    }
+    // Only this thread writes to it meanwhile.
+    const bool starts = session.id == 0;
+    const uint64_t id = starts ? StartRuntimeSession(info, session.keywords, session.level) : 0;
+    if (!starts) StopRuntimeSession(info, session.id);
+    const base::Mutex::Lock lock(sessions_mutex_);
+    session.id = id;
+    if (starts && id == 0) session.keywords = 0;
   }
 }
 
 bool EventSession::Start(uint64_t keywords, Level level, EventListener& listener) {
+  if (!Request(keywords, level, listener)) return false;
+  if (IsPending()) g_shortfalls.Add(Shortfall::kLateEvents);
+  return true;
+}
+
+bool EventSession::Request(uint64_t keywords, Level level, EventListener& listener) {
   {
-    const base::Mutex::Lock lock(pipe_.sessions_mutex_);
+    const base::Mutex::Lock turn(pipe_.turn_);
     for (EventPipe::Subscriber& subscriber : pipe_.subscribers_) {
       if (subscriber_ == nullptr && subscriber.keywords == 0 && subscriber.slot.Fill(listener)) {
         subscriber_ = &subscriber;
@@ -180,19 +263,25 @@ bool EventSession::Start(uint64_t keywords, Level level, EventListener& listener
     if (subscriber_ == nullptr) return false;
     subscriber_->level = static_cast<uint32_t>(level);
     subscriber_->keywords = keywords;
-    if (pipe_.Cover(keywords, subscriber_->level)) return true;
+    pipe_.Settle(pipe_.start_patience_ns_);
+    if ((keywords & ~pipe_.KeywordsInSessions(/*only_changing=*/false)) == 0) return true;
   }
   Stop();
   return false;
+}
+
+bool EventSession::IsPending() {
+  return subscriber_ != nullptr &&
+         (subscriber_->keywords & pipe_.KeywordsInSessions(/*only_changing=*/true)) != 0;
 }
 
 void EventSession::Stop() {
   EventPipe::Subscriber* subscriber = std::exchange(subscriber_, nullptr);
   if (subscriber == nullptr) return;
   subscriber->slot.Empty();
-  const base::Mutex::Lock lock(pipe_.sessions_mutex_);
+  const base::Mutex::Lock turn(pipe_.turn_);
   subscriber->keywords = 0;
-  pipe_.StopUnwanted();
+  pipe_.Settle(pipe_.stop_patience_ns_);
 }
 
 }  // namespace hotwick::agent::coreclr

@@ -10,6 +10,7 @@
 
 #include "agent/coreclr/callback_slot.h"
 #include "agent/coreclr/profiling_api.h"
+#include "base/clock.h"
 #include "base/mutex.h"
 
 namespace hotwick::agent::coreclr {
@@ -48,6 +49,11 @@ class EventPipe {
   ComObject* info() const { return info_.load(); }
   bool exiting() const { return exiting_.load(); }
 
+  // The runtime starts and stops a session in the gaps between collections, which can take minutes.
+  // From now on, starts are waited for this long in all, and so are stops. Then they go on alone.
+  void RenewPatience(uint64_t for_starts_ns = kStartPatienceNs,
+                     uint64_t for_stops_ns = kStopPatienceNs);
+
   // These are not counted, so each bit has one such owner. Any number of MaskHolds may share it.
   bool Enable(EventMask mask);
   void Disable(EventMask mask);
@@ -63,6 +69,9 @@ class EventPipe {
   friend class MaskHold;
 
   static constexpr size_t kMaxListeners = 8;
+  // Well within what the recorder allows a session to begin and to end.
+  static constexpr uint64_t kStartPatienceNs = 5 * base::kNsPerSecond;
+  static constexpr uint64_t kStopPatienceNs = 2 * base::kNsPerSecond;
 
   struct Subscriber {
     CallbackSlot<EventListener> slot;
@@ -70,19 +79,27 @@ class EventPipe {
     std::atomic<uint32_t> level = 0;
   };
   // The runtime delivers an event once for each session that wants it, without saying for which.
-  // So no keyword is ever in two of these.
+  // So no keyword is ever in two of these, not even while one is still being stopped.
   struct RuntimeSession {
     uint64_t id = 0;
     uint64_t keywords = 0;
     uint32_t level = 0;
+    EventPipe* changer = nullptr;  // Set while a thread is starting or stopping it.
   };
 
   bool ApplyMask(uint64_t enabled);
   bool Hold(EventMask mask, int change);
-  // Has sessions run for these keywords, at that level or above.
-  bool Cover(uint64_t keywords, uint32_t level);
-  void StopUnwanted();
-  void Stop(RuntimeSession& session);
+  // Has the sessions follow the subscribers, and takes the wait from `patience_ns`.
+  void Settle(uint64_t& patience_ns);
+  void ClaimKeywords();
+  void BeginChange(RuntimeSession& session, uint64_t deadline_ns);
+  // Starts and stops `session` until it is as the subscribers want it.
+  void Change(RuntimeSession& session);
+  uint64_t WantedKeywords() const;
+  uint32_t WantedLevel(uint64_t keywords) const;  // 0 if none is wanted.
+  bool NeedsChange(const RuntimeSession& session) const;
+  // Those of all sessions, or only of those that are changing.
+  uint64_t KeywordsInSessions(bool only_changing);
 
   std::atomic<ComObject*> info_ = nullptr;
   std::atomic<bool> exiting_ = false;
@@ -90,8 +107,11 @@ class EventPipe {
   uint64_t lasting_ = 0;
   uint64_t enabled_ = 0;
   std::array<int, 64> holds_{};  // By bit.
-  base::Mutex sessions_mutex_;
+  base::Mutex turn_;             // Guards the patience, and each change of the subscribers.
+  uint64_t start_patience_ns_ = kStartPatienceNs;
+  uint64_t stop_patience_ns_ = kStopPatienceNs;
   std::array<Subscriber, kMaxListeners> subscribers_;
+  base::Mutex sessions_mutex_;  // Never held during a call of the runtime.
   std::array<RuntimeSession, 2 * kMaxListeners> sessions_;
 };
 
@@ -121,8 +141,11 @@ class EventSession {
   EventSession& operator=(const EventSession&) = delete;
   ~EventSession() { Stop(); }
 
-  // Events can come before it returns.
+  // Events can come before it returns. If they may also begin later, the user is told.
   bool Start(uint64_t keywords, Level level, EventListener& listener);
+  // The same for a caller that will wait for as long as IsPending.
+  bool Request(uint64_t keywords, Level level, EventListener& listener);
+  bool IsPending();
   // The listener is not called once it has returned.
   void Stop();
 

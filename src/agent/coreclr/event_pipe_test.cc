@@ -2,13 +2,19 @@
 
 #include <gmock/gmock.h>
 
+#include <atomic>
 #include <map>
+#include <mutex>
 #include <string>
+#include <thread>
 #include <utility>
+#include <vector>
 
 #include "agent/coreclr/exception_watcher.h"
+#include "agent/coreclr/shortfalls.h"
 #include "agent/coreclr/throw_events.h"
 #include "agent/coreclr/timeline_watcher.h"
+#include "agent/coreclr/weak_handles.h"
 #include "wire/messages.h"
 
 namespace hotwick::agent::coreclr {
@@ -16,6 +22,7 @@ namespace {
 
 using Level = EventSession::Level;
 using testing::_;
+using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::Pair;
 using testing::UnorderedElementsAre;
@@ -31,17 +38,31 @@ struct FakeRuntime : ComObject {
     table[101] = reinterpret_cast<void*>(+[](FakeRuntime* self, uint32_t /*count*/,
                                              const info::ProviderConfig* provider,
                                              int32_t /*rundown*/, uint64_t* id) {
-      self->sessions[*id = ++self->last_id] = {provider->keywords, provider->level};
+      {
+        const std::scoped_lock lock(self->mutex);
+        self->sessions[*id = ++self->last_id] = {provider->keywords, provider->level};
+      }
+      self->collecting.wait(true);
       return kOk;
     });
     table[103] = reinterpret_cast<void*>(+[](FakeRuntime* self, uint64_t id) {
+      self->collecting.wait(true);
+      const std::scoped_lock lock(self->mutex);
       self->sessions.erase(id);
       return kOk;
     });
   }
 
+  std::map<uint64_t, std::pair<uint64_t, uint32_t>> Sessions() {
+    const std::scoped_lock lock(mutex);
+    return sessions;
+  }
+
   std::array<void*, 128> table{};
+  std::atomic<bool> collecting = false;  // Meanwhile no start or stop returns.
   uint32_t mask = 0;
+  std::atomic<int> destroyed = 0;
+  std::mutex mutex;
   uint64_t last_id = 0;
   std::map<uint64_t, std::pair<uint64_t, uint32_t>> sessions;  // Their keywords and level.
 };
@@ -54,6 +75,7 @@ struct Counter final : EventListener {
 class EventPipeTest : public testing::Test {
  protected:
   static constexpr uint32_t kLasting = info::kMonitorThreads;
+  static constexpr uint64_t kLongNs = 60 * base::kNsPerSecond;
 
   EventPipeTest() { pipe_.Open(&runtime_, {kLasting}); }
 
@@ -64,8 +86,16 @@ class EventPipeTest : public testing::Test {
                           std::string(wire::BytesOf(level)));
   }
 
+  void EndCollection() {
+    runtime_.collecting = false;
+    runtime_.collecting.notify_all();
+  }
+
   FakeRuntime runtime_;
   EventPipe pipe_;
+  std::vector<uint64_t> shared_ = std::vector<uint64_t>(wire::kSharedBytes / sizeof(uint64_t));
+  RingOutput output_{shared_.data(), Channel()};
+  const WatchContext context_{output_, 0, 0};
 };
 
 TEST_F(EventPipeTest, NeverHasAKeywordInTwoSessions) {
@@ -89,8 +119,92 @@ TEST_F(EventPipeTest, NeverHasAKeywordInTwoSessions) {
   EXPECT_THAT(runtime_.sessions, IsEmpty());
 }
 
+struct Notes {
+  void Note(std::string_view sentence) { sentences.push_back(sentence); }
+  std::vector<std::string_view> sentences;
+};
+
+std::vector<std::string_view> TakeShortfalls() {
+  Notes notes;
+  g_shortfalls.NoteIn(notes);
+  g_shortfalls.Clear();
+  return notes.sentences;
+}
+
+TEST_F(EventPipeTest, ASlowStartIsNotedAndUndoneIfNobodyWantsItByThen) {
+  Counter counter;
+  EventSession session(pipe_);
+  TakeShortfalls();
+  pipe_.RenewPatience(0, 0);
+  runtime_.collecting = true;
+  ASSERT_TRUE(session.Start(0x1, Level::kInformational, counter));
+  EXPECT_THAT(TakeShortfalls(), ElementsAre(SentenceFor(Shortfall::kLateEvents)));
+  session.Stop();
+
+  EndCollection();
+  pipe_.RenewPatience(kLongNs, kLongNs);
+  ASSERT_TRUE(session.Start(0x2, Level::kInformational, counter));
+  EXPECT_THAT(TakeShortfalls(), IsEmpty());
+  EXPECT_THAT(runtime_.Sessions(), UnorderedElementsAre(Pair(_, Pair(0x2, 4))));
+}
+
+TEST_F(EventPipeTest, AKeywordThatIsStillBeingStoppedIsStartedOnlyAfterThat) {
+  Counter counter;
+  EventSession session(pipe_);
+  ASSERT_TRUE(session.Start(0x3, Level::kInformational, counter));
+  pipe_.RenewPatience(0, 0);
+  runtime_.collecting = true;
+  session.Stop();
+  ASSERT_TRUE(session.Request(0x1, Level::kVerbose, counter));
+  EXPECT_TRUE(session.IsPending());
+  EXPECT_THAT(runtime_.Sessions(), UnorderedElementsAre(Pair(_, Pair(0x3, 4))));
+
+  EndCollection();
+  while (session.IsPending()) std::this_thread::yield();
+  EXPECT_THAT(runtime_.Sessions(), UnorderedElementsAre(Pair(_, Pair(0x1, 5))));
+  pipe_.RenewPatience(kLongNs, kLongNs);
+}
+
+TEST(Shortfalls, FullTablesOfNamesAndOfThrowsAreNoted) {
+  TakeShortfalls();
+  KeptNames names;
+  names.Keep(1, 0, "first");
+  const auto throws = std::make_unique<OpenThrows>([](uint64_t /*key*/) {});
+  throws->Open(1, 1, false);
+  EXPECT_THAT(TakeShortfalls(), IsEmpty());
+  for (uint64_t id = 2; id < 30'000; ++id) {
+    names.Keep(id, 0, "later");
+    throws->Open(id, id, false);
+  }
+  EXPECT_THAT(TakeShortfalls(),
+              ElementsAre(SentenceFor(Shortfall::kKeptNames), SentenceFor(Shortfall::kCatchers)));
+}
+
+TEST_F(EventPipeTest, HandlesAreDestroyedThoughTheProgramHardlyRuns) {
+  runtime_.table[109] = reinterpret_cast<void*>(+[](FakeRuntime* self, uintptr_t /*handle*/) {
+    EXPECT_FALSE(self->collecting);
+    ++self->destroyed;
+    return kOk;
+  });
+  WeakHandles handles(pipe_);
+  for (uintptr_t handle = 1; handle <= 100'000; ++handle)
+    handles.DestroyLater(ObjectHandle{handle});
+  handles.SetSuspended(true);
+  const std::jthread collector([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      runtime_.collecting = true;
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+      runtime_.collecting = false;
+      handles.SetSuspended(false);
+      handles.SetSuspended(true);
+    }
+  });
+  handles.DestroyWaiting(kLongNs);
+  EXPECT_EQ(runtime_.destroyed, 100'000);
+}
+
 TEST_F(EventPipeTest, ExceptionsNeedOneKeywordAndNoCallback) {
-  const auto watcher = std::make_unique<ExceptionWatcher>(pipe_);
+  const auto watcher = std::make_unique<ExceptionWatcher>(pipe_, context_);
   ASSERT_EQ(watcher->Start(), "");
   EXPECT_EQ(runtime_.mask, kLasting);
   EXPECT_THAT(runtime_.sessions, UnorderedElementsAre(Pair(_, Pair(kExceptionKeyword, 4))));
@@ -98,8 +212,8 @@ TEST_F(EventPipeTest, ExceptionsNeedOneKeywordAndNoCallback) {
 
 TEST_F(EventPipeTest, WhatWatchersShareStaysOnUntilTheLastHasGone) {
   const ThreadObjects threads;
-  auto exceptions = std::make_unique<ExceptionWatcher>(pipe_);
-  auto timeline = std::make_unique<TimelineWatcher>(10, pipe_, threads, 0);
+  auto exceptions = std::make_unique<ExceptionWatcher>(pipe_, context_);
+  auto timeline = std::make_unique<TimelineWatcher>(10, pipe_, threads, 0, context_);
   ASSERT_TRUE(pipe_.Enable({info::kMonitorSuspends}));
   ASSERT_EQ(exceptions->Start(), "");
   ASSERT_EQ(timeline->Start(), "");

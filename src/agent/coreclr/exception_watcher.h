@@ -11,11 +11,12 @@ namespace hotwick::agent::coreclr {
 // Follows each exception from its throw to its `catch`, by the events of throw_events.h.
 class ExceptionWatcher final : public EventWatcher, EventListener, AbortListener {
  public:
-  explicit ExceptionWatcher(EventPipe& pipe) : session_(pipe) {}
+  ExceptionWatcher(EventPipe& pipe, const WatchContext& context)
+      : context_(context), session_(pipe) {}
   ~ExceptionWatcher() override { Stop(); }
 
   std::string_view Start() override;
-  uint64_t Poll() override { return sampler_.Flush(); }
+  uint64_t Poll() override;
   void Finish() override;
 
  private:
@@ -26,6 +27,7 @@ class ExceptionWatcher final : public EventWatcher, EventListener, AbortListener
   void OnCatch(std::string_view payload, uintptr_t stack);
   void OnAbort() override;
 
+  const WatchContext& context_;
   ExceptionSampler sampler_;
   OpenThrows open_{[](uint64_t key) { ExceptionSampler::Close(key, {}, {}); }};
   EventSession session_;

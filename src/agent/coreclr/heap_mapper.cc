@@ -10,6 +10,7 @@
 #include "agent/coreclr/method_namer.h"
 #include "agent/coreclr/prepared_methods.h"
 #include "agent/coreclr/ready_to_run.h"
+#include "agent/coreclr/shortfalls.h"
 
 namespace hotwick::agent::coreclr {
 
@@ -78,7 +79,7 @@ class HeapMapper final : public CodeMapper, CodeListener {
 
   void OnDynamicMethodUnload(FunctionId function) override {
     const base::Mutex::Lock lock(freed_mutex_);
-    (void)freed_.Push(function);
+    if (!freed_.Push(function)) g_shortfalls.Add(Shortfall::kCodeMap);
   }
 
   bool Look() override {
@@ -95,6 +96,8 @@ class HeapMapper final : public CodeMapper, CodeListener {
     modules_.TakeNew(new_modules_);
     for (const LiveModules::Module& module : new_modules_) AddImage(module);
     for (Image& image : images_) SeeImage(image);
+    const base::Mutex::Lock lock(output_.mutex());
+    g_shortfalls.NoteIn(output_.names());
     return true;
   }
 
@@ -265,8 +268,9 @@ class HeapMapper final : public CodeMapper, CodeListener {
     if (!file || file->functions.count == 0 || std::ranges::any_of(images_, is_it)) return;
     const uintptr_t object = FindImageObject(nearby_, module.id, file->functions);
     const auto debug_table = FindDebugTable(nearby_, base);
-    if (object != 0 && debug_table) {
-      (void)images_.Push({module.id, module.loaded_ns, *file, *debug_table, object, 0});
+    if (object != 0 && debug_table &&
+        !images_.Push({module.id, module.loaded_ns, *file, *debug_table, object, 0})) {
+      g_shortfalls.Add(Shortfall::kCodeMap);
     }
   }
 

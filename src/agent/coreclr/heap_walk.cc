@@ -9,6 +9,7 @@
 #include "agent/coreclr/heap_walk_loaded_types.h"
 #include "agent/coreclr/heap_walk_roots.h"
 #include "agent/coreclr/heap_walk_statics.h"
+#include "agent/coreclr/shortfalls.h"
 #include "base/clock.h"
 
 namespace hotwick::agent::coreclr {
@@ -108,9 +109,11 @@ void Walk::Run() {
   {
     const Brake brake(info_->methods[0]);
     EventSession session(request_.pipe);
-    if (!session.Start(kKeywords, EventSession::Level::kInformational, *this)) {
+    if (!session.Request(kKeywords, EventSession::Level::kInformational, *this)) {
       return stream_.Fail("its runtime would not start a heap dump; end other traces of it");
     }
+    const timespec pause = base::ToTimespec(base::kNsPerMs);
+    while (session.IsPending() && stream_.StillWanted()) nanosleep(&pause, nullptr);
     if (!stream_.StillWanted()) return;
     request_.pipe.CollectEverything();
   }
@@ -137,6 +140,7 @@ void Walk::LearnTypes() {
     loaded.AddModule(module);
     if (is_core) contexts_.Learn(names_, loaded.types());
   });
+  if (loaded.full()) g_shortfalls.Add(Shortfall::kHeapPaths);
   names_.LearnStructs(loaded.types());
   statics_.Learn(loaded.types());
 }

@@ -20,8 +20,11 @@ class LoadedTypes {
   // One of the definitions, which is not added; 0 unless it is loaded.
   ClassId FindDefinition(ModuleId core, ModuleId module, uint32_t row);
   std::span<const ClassId> types() const { return types_.view(); }
+  bool full() const { return types_.size() == kMaxTypes; }
 
  private:
+  static constexpr size_t kMaxTypes = size_t{1} << 20;
+
   bool FindMapOfDefinitions(ModuleId module);
   bool IsMapOfDefinitions(uintptr_t address) const;
   void AddDefinitions(uintptr_t map);
@@ -30,7 +33,7 @@ class LoadedTypes {
 
   const TypeLayouts& layouts_;
   size_t definitions_offset_ = 0;  // In a module; 0 until it is found.
-  base::Array<ClassId> types_{size_t{1} << 20};
+  base::Array<ClassId> types_{kMaxTypes};
 };
 
 }  // namespace hotwick::agent::coreclr

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "agent/coreclr/module_metadata.h"
+#include "agent/coreclr/shortfalls.h"
 #include "base/hash.h"
 
 namespace hotwick::agent::coreclr {
@@ -130,6 +131,7 @@ void WalkNames::LearnStructs(std::span<const ClassId> types) {
       structs_.Put(KeyOf(type, 0), type);
     }
   }
+  if (structs_.full()) g_shortfalls.Add(Shortfall::kHeapPaths);
 }
 
 ClassId WalkNames::StructOf(const Place& place) {

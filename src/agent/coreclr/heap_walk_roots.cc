@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "agent/coreclr/shortfalls.h"
+
 namespace hotwick::agent::coreclr {
 namespace {
 
@@ -69,6 +71,7 @@ void DumpedRoots::WriteDependentHandles(std::string_view payload) {
 // A method can be unloaded once it has returned, so it is named at once.
 uint32_t DumpedRoots::LabelOfLocal(FunctionId method) {
   if (const uint32_t* known = locals_.Find(method)) return *known;
+  if (locals_.full()) g_shortfalls.Add(Shortfall::kHeapPaths);
   if (method == 0 || locals_.full()) return thread_;
   Name name;
   tools_.names.AppendMethod(method, name.Append("local in "));

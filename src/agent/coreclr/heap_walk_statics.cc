@@ -1,5 +1,7 @@
 #include "agent/coreclr/heap_walk_statics.h"
 
+#include "agent/coreclr/shortfalls.h"
+
 namespace hotwick::agent::coreclr {
 namespace {
 
@@ -65,8 +67,9 @@ void StaticRoots::Learn(std::span<const ClassId> types) {
     const auto header = layouts.HeaderOf(type);
     if (!header || !header->is_exact()) continue;
     layouts.ForEachField(*header, [&](const Field& field) {
-      if (field.is_static && (field.is_reference || field.is_struct)) {
-        (void)statics_.Push({type, field, layouts.IsCollectible(*header), 0});
+      if (field.is_static && (field.is_reference || field.is_struct) &&
+          !statics_.Push({type, field, layouts.IsCollectible(*header), 0})) {
+        g_shortfalls.Add(Shortfall::kHeapPaths);
       }
     });
   }
@@ -75,7 +78,9 @@ void StaticRoots::Learn(std::span<const ClassId> types) {
     info::kGetAppDomainsContainingModule(info_, core->module, 1, &count, &domain_);
   }
   ForEachListed(info_, info::kEnumThreads, [&](ThreadId thread) {
-    (void)known_threads_.Push({thread, is_8() ? 0 : StorageOf(thread)});
+    if (!known_threads_.Push({thread, is_8() ? 0 : StorageOf(thread)})) {
+      g_shortfalls.Add(Shortfall::kHeapPaths);
+    }
   });
 }
 

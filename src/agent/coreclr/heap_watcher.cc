@@ -4,6 +4,7 @@
 
 #include "agent/core/allocation_gate.h"
 #include "agent/coreclr/sampled_type.h"
+#include "agent/coreclr/shortfalls.h"
 #include "base/clock.h"
 #include "wire/messages.h"
 
@@ -115,6 +116,7 @@ void ManagedHeapWatcher::OnCollectionFinished() {
 }
 
 HeapWatcher::State ManagedHeapWatcher::Poll() {
+  g_shortfalls.NoteIn(report_);
   if (lost_objects_) {
     report_.Note("Some sampled objects could not be followed, so live sizes are too low.");
   }

@@ -1,20 +1,25 @@
 #include "agent/coreclr/live_modules.h"
 
 #include "agent/coreclr/code_layout.h"
+#include "agent/coreclr/shortfalls.h"
 #include "base/clock.h"
 
 namespace hotwick::agent::coreclr {
 
 void LiveModules::OnListed(ModuleId module) {
   const base::Mutex::Lock lock(mutex_);
-  if (alive_.Find(module) == nullptr && alive_.Put(module, true) != nullptr) {
-    (void)new_.Push({module, 0});
-  }
+  if (alive_.Find(module) == nullptr) Add({module, 0});
 }
 
 void LiveModules::OnLoaded(ModuleId module) {
   const base::Mutex::Lock lock(mutex_);
-  if (alive_.Put(module, true) != nullptr) (void)new_.Push({module, base::UnixNs()});
+  Add({module, base::UnixNs()});
+}
+
+void LiveModules::Add(Module module) {
+  if (alive_.Put(module.id, true) == nullptr || !new_.Push(module)) {
+    g_shortfalls.Add(Shortfall::kCodeMap);
+  }
 }
 
 void LiveModules::OnUnloading(ModuleId module) {

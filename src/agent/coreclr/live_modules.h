@@ -41,6 +41,8 @@ class LiveModules {
   bool HasClassOf(const unwind::Memory& memory, FunctionId function);
 
  private:
+  void Add(Module module);
+
   const int runtime_major_;
   base::Mutex mutex_;
   base::FlatMap<bool> alive_{kMaxModules};

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "agent/coreclr/shortfalls.h"
 #include "base/hash.h"
 
 namespace hotwick::agent::coreclr {
@@ -34,7 +35,10 @@ class OpenThrows {
         entry = &At(thread, probe);
       }
     }
-    if (entry == nullptr) return give_up_(key);
+    if (entry == nullptr) {
+      if (key != 0) g_shortfalls.Add(Shortfall::kCatchers);
+      return give_up_(key);
+    }
     if (!nested) Unwind(*entry, 0);
     give_up_(std::exchange(entry->levels[entry->depth].key, key));
   }
@@ -58,7 +62,10 @@ class OpenThrows {
     Entry* entry = Find(thread);
     if (entry == nullptr) return;
     // Which end belongs to which beginning could no longer be told.
-    if (entry->depth + 1 == entry->levels.size()) return Forget(*entry);
+    if (entry->depth + 1 == entry->levels.size()) {
+      g_shortfalls.Add(Shortfall::kCatchers);
+      return Forget(*entry);
+    }
     entry->levels[++entry->depth] = {0, stack, handler};
   }
 

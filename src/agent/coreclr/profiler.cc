@@ -14,6 +14,7 @@
 #include "agent/coreclr/last_words.h"
 #include "agent/coreclr/oracle.h"
 #include "agent/coreclr/probes/prober.h"
+#include "agent/coreclr/shortfalls.h"
 #include "agent/coreclr/signal/thread_capture.h"
 #include "agent/coreclr/timeline_watcher.h"
 #include "agent/coreclr/walker.h"
@@ -46,7 +47,11 @@ Hresult Profiler::Load(ComObject* unknown_info, std::string_view options, Arriva
   const bool first = info_.load() == nullptr;
   if (!first && arrival == Arrival::kLaunch) return kCancelActivation;
   if (first && !MoveIn(unknown_info, arrival)) return kNoInterface;
-  if (!InSession()) launched_ns_ = arrival == Arrival::kLaunch ? base::UnixNs() : 0;
+  if (!InSession()) {
+    launched_ns_ = arrival == Arrival::kLaunch ? base::UnixNs() : 0;
+    pipe_.RenewPatience();
+    g_shortfalls.Clear();
+  }
   if (StartSession(*this, options, arrival)) return first ? kOk : kCancelActivation;
   if (first) {
     // The runtime frees the interface of a profiler that fails.
@@ -170,10 +175,10 @@ std::unique_ptr<EventWatcher> Profiler::NewEventWatcher(wire::EventGroup group,
       return std::unique_ptr<EventWatcher>(
           new ContentionWatcher(context, major_, pipe_, gate_, thread_objects_));
     case wire::EventGroup::kExceptions:
-      return std::unique_ptr<EventWatcher>(new ExceptionWatcher(pipe_));
+      return std::unique_ptr<EventWatcher>(new ExceptionWatcher(pipe_, context));
     case wire::EventGroup::kRuntime:
       return std::unique_ptr<EventWatcher>(
-          new TimelineWatcher(major_, pipe_, thread_objects_, launched_ns_));
+          new TimelineWatcher(major_, pipe_, thread_objects_, launched_ns_, context));
     default:
       return nullptr;
   }

@@ -34,7 +34,10 @@ class Profiler final : public Runtime {
     gate_.BeforeUnload(20 * base::kNsPerMs, method);
   }
   void ThreadStarted(ThreadId thread, uint32_t tid);
-  void BeforeThreadEnd(ThreadId thread) { thread_objects_.BeforeEnd(thread); }
+  void BeforeThreadEnd(ThreadId thread) {
+    threads_.Ended(thread);
+    thread_objects_.BeforeEnd(thread);
+  }
   void ThreadNamed(ThreadId thread, std::u16string_view name);
   void CollectionStarted(Generations collected, bool induced);
   // With --gc-detail the runtime lists every object after each collection, which takes long and is

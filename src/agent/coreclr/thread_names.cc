@@ -7,6 +7,7 @@
 
 #include "agent/core/agent.h"
 #include "agent/coreclr/notifications.h"
+#include "agent/coreclr/shortfalls.h"
 #include "agent/coreclr/spelling.h"
 
 namespace hotwick::agent::coreclr {
@@ -23,18 +24,23 @@ void ThreadNames::Named(ComObject* info, ThreadId thread, std::u16string_view na
   }
   const base::Mutex::Lock lock(mutex_);
   auto* entry = std::ranges::find(waiting_, thread, &Waiting::thread);
-  if (entry == waiting_.end()) entry = &waiting_[next_++ % waiting_.size()];
+  if (entry == waiting_.end()) entry = std::ranges::find(waiting_, ThreadId{0}, &Waiting::thread);
+  if (entry == waiting_.end()) {
+    g_shortfalls.Add(Shortfall::kThreadNames);
+    entry = &waiting_[next_++ % waiting_.size()];
+  }
   entry->thread = thread;
   entry->name.Set(text.view());
 }
 
+ThreadNames::Waiting ThreadNames::Take(ThreadId thread) {
+  const base::Mutex::Lock lock(mutex_);
+  auto* entry = std::ranges::find(waiting_, thread, &Waiting::thread);
+  return entry == waiting_.end() ? Waiting{} : std::exchange(*entry, {});
+}
+
 void ThreadNames::Started(ThreadId thread, uint32_t tid) {
-  Waiting found;
-  {
-    const base::Mutex::Lock lock(mutex_);
-    auto* entry = std::ranges::find(waiting_, thread, &Waiting::thread);
-    if (entry != waiting_.end()) found = std::exchange(*entry, {});
-  }
+  const Waiting found = Take(thread);
   // The name may be that of an earlier thread with the same id, which was never started.
   std::array<char, 16> beginning{};
   const bool own = found.thread != 0 && prctl(PR_GET_NAME, beginning.data()) == 0 &&

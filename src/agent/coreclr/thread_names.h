@@ -18,12 +18,16 @@ class ThreadNames {
   void Named(ComObject* info, ThreadId thread, std::u16string_view name);
   // Call it on the thread itself.
   void Started(ThreadId thread, uint32_t tid);
+  // For one that may never have been started.
+  void Ended(ThreadId thread) { Take(thread); }
 
  private:
   struct Waiting {
     ThreadId thread = 0;
     decltype(wire::ThreadStarted::name) name;
   };
+
+  Waiting Take(ThreadId thread);
 
   base::Mutex mutex_;
   std::array<Waiting, 256> waiting_{};

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "agent/coreclr/event_fields.h"
+#include "agent/coreclr/shortfalls.h"
 #include "agent/coreclr/throw_events.h"
 
 namespace hotwick::agent::coreclr {
@@ -51,8 +52,10 @@ bool HasAgentsName() {
 }  // namespace
 
 TimelineWatcher::TimelineWatcher(int runtime_major, EventPipe& pipe,
-                                 const ThreadObjects& thread_objects, uint64_t launched_ns)
-    : pipe_(pipe),
+                                 const ThreadObjects& thread_objects, uint64_t launched_ns,
+                                 const WatchContext& context)
+    : context_(context),
+      pipe_(pipe),
       thread_objects_(thread_objects),
       launched_ns_(launched_ns),
       knows_layouts_(runtime_major <= kNewestMajor),
@@ -81,6 +84,7 @@ std::string_view TimelineWatcher::Start() {
 
 uint64_t TimelineWatcher::Poll() {
   exhaustions_ = 0;
+  g_shortfalls.NoteIn(context_);
   PostCounters();
   return kPollPeriodNs;
 }
@@ -88,6 +92,7 @@ uint64_t TimelineWatcher::Poll() {
 void TimelineWatcher::Finish() {
   PostCounters();
   Stop();
+  g_shortfalls.NoteIn(context_);
 }
 
 void TimelineWatcher::Stop() {
@@ -174,7 +179,7 @@ void TimelineWatcher::OnAssemblyLoaded(uintptr_t assembly) {
 }
 
 void TimelineWatcher::OnClassLoaded(ClassId type) {
-  names_.With([&](CallbackNamer& namer) {
+  names_.With(EventKind::kClassLoad, [&](CallbackNamer& namer) {
     const MethodName& name = namer.Type(type);
     code_.OnClassLoaded(type, name);
     if (!name.is_collectible) pool_.OnClassLoaded(type, name.text.view());

@@ -31,25 +31,29 @@ uintptr_t WeakHandles::AddressOf(ObjectHandle handle) const {
 void WeakHandles::DestroyLater(ObjectHandle handle) { (void)waiting_.Push(handle); }
 
 void WeakHandles::DestroyWaiting(uint64_t patience_ns) {
+  constexpr size_t kAtOnce = 256;
   const uint64_t deadline = base::MonotonicNs() + patience_ns;
-  while (!waiting_.empty() && !pipe_.exiting() && base::MonotonicNs() < deadline) {
-    const timespec pause = base::ToTimespec(base::kNsPerMs);
-    if (!DestroySome()) nanosleep(&pause, nullptr);
+  const timespec pause = base::ToTimespec(base::kNsPerMs);
+  for (bool stopped = false;;) {
+    if (stopped) nanosleep(&pause, nullptr);
+    const base::Mutex::Lock lock(mutex_);
+    const bool done = waiting_.empty() || pipe_.exiting() || base::MonotonicNs() >= deadline;
+    stopped = wants_help_ = suspended_ && !done;
+    if (done) return;
+    if (!stopped) DestroySome(kAtOnce);
   }
 }
 
-bool WeakHandles::DestroySome() {
-  constexpr size_t kAtOnce = 256;
-  const base::Mutex::Lock lock(mutex_);
-  if (suspended_) return false;
-  const auto last = waiting_.view().last(std::min(waiting_.size(), kAtOnce));
+void WeakHandles::DestroySome(size_t count) {
+  const auto last = waiting_.view().last(std::min(waiting_.size(), count));
   for (const ObjectHandle handle : last) Destroy(handle);
   waiting_.Truncate(waiting_.size() - last.size());
-  return true;
 }
 
 void WeakHandles::SetSuspended(bool suspended) {
+  constexpr size_t kBeforeEachPause = 8192;
   const base::Mutex::Lock lock(mutex_);
+  if (wants_help_ && !suspended_) DestroySome(kBeforeEachPause);
   suspended_ = suspended;
 }
 

@@ -28,7 +28,8 @@ class WeakHandles {
   uintptr_t AddressOf(ObjectHandle handle) const;
 
   // These two are for the heap's thread, which a collection does not stop. A collection reads the
-  // table of handles without its lock, so they are destroyed only while the program runs.
+  // table of handles without its lock, so they are destroyed only while the program runs. If it
+  // hardly does, the thread that stops it next does the work, before it begins.
   void DestroyLater(ObjectHandle handle);
   void DestroyWaiting(uint64_t patience_ns);
 
@@ -41,13 +42,14 @@ class WeakHandles {
   static uintptr_t Untagged(ObjectHandle handle) {
     return static_cast<uintptr_t>(handle) & ((uintptr_t{1} << kTagShift) - 1);
   }
-  // False when the program is stopped.
-  bool DestroySome();
+  // For the holder of `mutex_`, while the program runs.
+  void DestroySome(size_t count);
 
   EventPipe& pipe_;
   base::Array<ObjectHandle> waiting_{kMostWaiting};
   base::Mutex mutex_;
   bool suspended_ = false;
+  bool wants_help_ = false;  // Meanwhile `waiting_` is used only under `mutex_`.
 };
 
 }  // namespace hotwick::agent::coreclr
