@@ -72,6 +72,9 @@ std::optional<Site> CodeMap::Learn(unwind::ProgramCounter pc, Witness witness) {
         "Inlined methods count as their callers: to see them, launch the program with hotwick, or "
         "start it with DOTNET_RichDebugInfo=1.");
   }
+  if (reading.origin.too_large) {
+    names_.Note("Some methods are too large for all their lines and inlined methods to be shown.");
+  }
   std::array<wire::FrameId, Origin::kMaxInlined> storage;
   const auto inlined = std::span(storage).first(reading.origin.inlined_count);
   for (size_t i = 0; i < inlined.size(); ++i) {
@@ -95,8 +98,10 @@ std::optional<Site> CodeMap::Learn(unwind::ProgramCounter pc, Witness witness) {
 }
 
 bool CodeMap::MayAsk(const RuntimeGate::Pass& pass, uintptr_t instruction, Witness witness) {
-  return pass.info() != nullptr && ((witness.certain && gate_.IsFresh(witness.sample_time_ns)) ||
-                                    RegionAt(instruction) != nullptr);
+  if (pass.info() == nullptr) return false;
+  const Region* region = RegionAt(instruction);
+  if (region == nullptr) return witness.certain && gate_.IsFresh(witness.sample_time_ns);
+  return witness.certain || instruction >= region->lowest_run;
 }
 
 bool CodeMap::Read(unwind::ProgramCounter pc, Witness witness, Reading& reading) {
@@ -111,6 +116,9 @@ bool CodeMap::Read(unwind::ProgramCounter pc, Witness witness, Reading& reading)
   const auto code = FindCode(pass.info(), reading.function, version, pc.instruction());
   if (!code) return true;
   reading.form = code->form;
+  if (Region* region = RegionAt(pc.instruction())) {
+    region->lowest_run = std::min(region->lowest_run, pc.instruction());
+  }
   if (code->form == wire::CodeForm::kCompiled) {
     DecodeCompiled(pass.info(), *code, pc, reading);
   } else {
@@ -243,7 +251,7 @@ bool CodeMap::AddImageAround(uintptr_t instruction) {
   if (!image) return false;
   const uintptr_t base = image->functions.base;
   const uintptr_t debug_table = FindDebugTable(memory_, base).value_or(0);
-  AddRegion({base, base + image->size, image->functions, debug_table});
+  AddRegion({base, base + image->size, image->functions, debug_table, instruction});
   return true;
 }
 
@@ -273,7 +281,8 @@ void CodeMap::DecodePrecompiled(ComObject* info, const Code& code, unwind::Progr
   reading.site.rule = unwind::WindowsRuleAt(images_, table.base, *entry, pc);
   // Funclets follow their body, which has the debug info for all.
   auto debug_info = FindDebugInfo(images_, code.debug_info, *index);
-  while (!debug_info && *index > 0) {
+  // Without a table, the search would go on into a method that the runtime may not have prepared.
+  while (!debug_info && code.debug_info != 0 && *index > 0) {
     entry = unwind::RuntimeFunctionAt(images_, table, --*index);
     FunctionId owner = 0;
     RejitId version = 0;

@@ -48,9 +48,9 @@ struct Site {
 // Says what is at an address, and remembers it.
 //
 // Most code is lasting: ReadyToRun images, and the code heaps of assemblies that cannot be
-// unloaded. The runtime may be asked about those at any time. About any other address it is asked
-// only when a fresh sample certainly ran there, and the answer is dropped at the next unload that
-// may concern it.
+// unloaded. The runtime may be asked about those at any time, though not about a guess below all
+// that has run in an image. About any other address it is asked only when a fresh sample certainly
+// ran there, and the answer is dropped at the next unload that may concern it.
 class CodeMap {
  public:
   struct Witness {
@@ -130,6 +130,9 @@ class CodeMap {
     uintptr_t end;
     unwind::FunctionTable functions;
     uintptr_t debug_table = 0;
+    // Of an image: the lowest address that has certainly run. From any address, the runtime
+    // searches back for a method that it has prepared, and runs off the image if there is none.
+    uintptr_t lowest_run = 0;
   };
   struct Code {
     unwind::FunctionTable functions;

@@ -95,6 +95,7 @@ bool VisitPackedBounds(Nibbles in, std::span<const uint8_t> table, Visit visit) 
 
 std::span<const uint8_t> DebugInfoReader::Copy(const unwind::Memory& memory, uintptr_t address,
                                                size_t size) {
+  too_large_ |= size > kMaxTableBytes;
   if (size == 0 || !bytes_.Resize(size) || !memory.Read(address, bytes_.data(), size)) return {};
   return bytes_.view();
 }
@@ -167,7 +168,9 @@ Origin DebugInfoReader::InCompiled(const unwind::Memory& memory, uintptr_t addre
     tree_bytes = memory.Load<uint32_t>(address).value_or(0);
     address += sizeof(uint32_t);
   }
+  too_large_ = false;
   const auto statement = FindStatement(memory, address + tree_bytes, offset);
+  origin.too_large = too_large_;
   if (!statement) return origin;
   origin.il_offset = statement->il_offset;
   origin.next_offset = statement->end;
@@ -176,10 +179,12 @@ Origin DebugInfoReader::InCompiled(const unwind::Memory& memory, uintptr_t addre
   if (statement->in_body) {
     AddInlined(Copy(memory, address, tree_bytes), function, offset, statement->start, origin);
   }
+  origin.too_large = too_large_;
   return origin;
 }
 
 bool DebugInfoReader::ReadTree(Nibbles& in, uint32_t count) {
+  too_large_ |= count > kMaxNodes;
   if (count == 0 || !nodes_.Resize(count)) return false;
   Node last{.call_offset = kProlog};
   for (Node& node : nodes_) {
@@ -233,6 +238,7 @@ void DebugInfoReader::AddInlined(std::span<const uint8_t> table, FunctionId func
   size_t depth = 0;
   uint32_t il_offset = found.il_offset;
   for (uint32_t node = found.node; node != 0; node = nodes_[node].parent) {
+    too_large_ |= depth == Origin::kMaxInlined;
     if (depth == Origin::kMaxInlined) return;
     path_[depth] = node;
     origin.inlined[depth++] = {nodes_[node].function, IsReal(il_offset) ? il_offset : kNoIlOffset};

@@ -37,6 +37,7 @@ struct Origin {
   uint32_t il_offset = kNoIlOffset;  // In the compiled method itself.
   bool mapped_back = false;  // The runtime has led it back from rewritten IL to the method's own.
   bool inlining_withheld = false;     // The JIT was not told to record it.
+  bool too_large = false;             // A table was beyond what is read.
   uint32_t next_offset = UINT32_MAX;  // In the code: where the next statement begins.
   size_t inlined_count = 0;
   std::array<IlPosition, kMaxInlined> inlined;  // The innermost first.
@@ -100,6 +101,7 @@ class DebugInfoReader {
                   uint32_t statement_start, Origin& origin);
 
   int runtime_major_;
+  bool too_large_ = false;  // In the last call of InCompiled.
   base::Array<uint8_t> bytes_{kMaxTableBytes};
   base::Array<Node> nodes_{kMaxNodes};
   std::array<uint32_t, Origin::kMaxInlined> path_{};  // The nodes of the last Origin.
