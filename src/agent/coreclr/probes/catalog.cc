@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/coreclr/probes/definitions.h"
+#include "agent/probe/probes.h"
 #include "base/hash.h"
 
 namespace hotwick::agent::coreclr {
@@ -20,7 +21,9 @@ std::optional<LoadedModule> Catalog::Add(ModuleId id) {
   const LoadedModule module{id, base::HashText(name.view()),
                             (flags & info::kModuleIsCollectible) != 0,
                             (flags & info::kModuleIsPrecompiled) != 0};
-  return modules_.Push(module) ? std::optional(module) : std::nullopt;
+  if (modules_.Push(module)) return module;
+  probes::Note("Too many assemblies are loaded; further ones are not probed.");
+  return std::nullopt;
 }
 
 void Catalog::Remove(ModuleId id) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/coreclr/probes/rejits.h"
 #include "agent/coreclr/probes/weave_image.h"
 #include "base/hash.h"
 #include "rewrite/il/method_body.h"
@@ -107,6 +108,7 @@ void LateCallers::Find(std::span<const MethodDefinition> probed,
     targets.Put(KeyOfTarget(image, method.token, body), true);
   });
   if (targets.size() == 0) return;
+  if (methods_.full() || inlinings_.full()) NoteSlowCallers();
 
   methods.Clear();
   methods_.ForEach(

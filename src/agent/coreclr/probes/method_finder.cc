@@ -192,9 +192,12 @@ PointId ReserveMethodPoint(Catalog& catalog, Points& points, ModuleId module, Fo
   const auto tables = catalog.TablesOf(module);
   if (!tables) return 0;
   const Definitions definitions(*tables);
-  const auto variables = points.arena().New<std::string_view>(
-      std::min<size_t>(definitions.CountParameters(method.method),
-                       rewrite::il::kMaxValues - rewrite::il::kFirstVariable));
+  constexpr size_t kMaxArguments = rewrite::il::kMaxValues - rewrite::il::kFirstVariable;
+  const size_t count = definitions.CountParameters(method.method);
+  if (count > kMaxArguments && probes::Plan().with_hits != 0) {
+    probes::Note("Only the first 64 arguments of a method can be read.");
+  }
+  const auto variables = points.arena().New<std::string_view>(std::min(count, kMaxArguments));
   for (size_t index = 0; index < variables.size(); ++index) {
     Name own;
     definitions.AppendParameterName(method.method, index, own);

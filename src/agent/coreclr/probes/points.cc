@@ -22,6 +22,9 @@ PointId Points::Reserve(const Point& point) {
     probes::Note("Too many methods and instantiations match; the rest are not probed.");
     return 0;
   }
+  if (arena_.ran_out()) {
+    probes::Note("Too many methods match for the arguments and locals of all to be read.");
+  }
   points_[count_] = point;
   return first_ + count_++;
 }

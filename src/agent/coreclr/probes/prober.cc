@@ -1,5 +1,6 @@
 #include "agent/coreclr/probes/prober.h"
 
+#include <algorithm>
 #include <atomic>
 #include <utility>
 
@@ -94,9 +95,19 @@ class Prober final : public EventWatcher, private RejitListener {
       probes::Note(
           "A call that was already running is not seen, nor are calls of a method that it has "
           "inlined.");
+      NoteCollectibleInliners();
     }
     if (probes::Plan().wait == 0 && probes::WantsNearNames()) prober_->OfferNearNames();
     probes::Armed();
+  }
+
+  // The runtime neither recompiles them nor says so.
+  void NoteCollectibleInliners() {
+    const base::Mutex::Lock lock(catalog_.mutex());
+    if (std::ranges::none_of(catalog_.modules(), &LoadedModule::is_collectible)) return;
+    probes::Note(
+        "Calls are not seen where a collectible assembly had inlined them before the attach, as "
+        ".NET does not recompile code that can be unloaded.");
   }
 
   // This can take seconds, so a module that is loaded meanwhile does not wait, but joins the queue.

@@ -23,7 +23,19 @@ struct ListedMethod {
 };
 constexpr ComMethod<7, uint32_t, ListedMethod*, uint32_t*> kNextMethod;
 
+void NoteUnseenInliners() {
+  probes::Note(
+      "Some methods that have inlined a probed one were not recompiled, so their calls of it are "
+      "not seen.");
+}
+
 }  // namespace
+
+void NoteSlowCallers() {
+  probes::Note(
+      "Some callers of the probed methods could not be given fast code again, and may stay a "
+      "little slower.");
+}
 
 struct Rejits::Batch {
   base::Array<ModuleId> modules{kMaxMethods};
@@ -110,8 +122,9 @@ bool Rejits::RequestInlinersIn(ModuleId module) {
     }
     kRelease(list);
   }
-  if (inliners.size() != 0) {
-    info::kRequestRejit(info_, inliners.size(), inliners.modules.data(), inliners.tokens.data());
+  if (inliners.size() != 0 && !info::kRequestRejit(info_, inliners.size(), inliners.modules.data(),
+                                                   inliners.tokens.data())) {
+    NoteUnseenInliners();
   }
   return true;
 }
@@ -119,7 +132,7 @@ bool Rejits::RequestInlinersIn(ModuleId module) {
 void Rejits::RequestAgain(ModuleId module) {
   Batch batch;
   Gather(batch, [&](const Method& method) { return method.point != 0 && method.module == module; });
-  RequestWithInliners(batch);
+  if (!RequestWithInliners(batch)) NoteUnseenInliners();
 }
 
 // An inliner that has not run since is not known here. It is compiled anew at its next call.
@@ -128,6 +141,7 @@ void Rejits::RevertAll() {
     const base::Mutex::Lock lock(mutex_);
     reverted_ = true;
   }
+  if (overflowed_) NoteSlowCallers();
   Batch batch;
   Gather(batch, [](const Method& /*method*/) { return true; });
   if (batch.size() != 0 && !info::kRequestRevert(info_, batch.size(), batch.modules.data(),
@@ -153,11 +167,12 @@ void Rejits::Renew(std::span<const MethodDefinition> methods) {
     return g_renewed->methods.Find(KeyOf(method.module, method.token)) != nullptr;
   });
   for (const MethodDefinition& method : methods) {
-    g_renewed->methods.Put(method.key(), true);
+    if (g_renewed->methods.Put(method.key(), true) == nullptr) NoteSlowCallers();
     batch.Add(method.module, method.token);
   }
-  if (batch.size() != 0) {
-    info::kRequestRejit(info_, batch.size(), batch.modules.data(), batch.tokens.data());
+  if (batch.size() != 0 &&
+      !info::kRequestRejit(info_, batch.size(), batch.modules.data(), batch.tokens.data())) {
+    NoteSlowCallers();
   }
 }
 
@@ -173,7 +188,8 @@ void Rejits::Supply(ModuleId module, Token method, ComObject* control) {
     if (reverted_) return;
     const Method* found = FindProbed(module, method);
     if (found == nullptr) {
-      methods_.Put(KeyOf(module, method), {.module = module, .token = method});
+      overflowed_ |=
+          methods_.Put(KeyOf(module, method), {.module = module, .token = method}) == nullptr;
       return;
     }
     if (!body.map.Append(entries_.view().subspan(found->first_entry, found->entry_count)) ||

@@ -10,6 +10,9 @@
 
 namespace hotwick::agent::coreclr {
 
+// For when one of the callers that a probe has slowed cannot be recompiled at its end.
+void NoteSlowCallers();
+
 // The methods that a session has had recompiled: those with a probe, and those that had inlined
 // one. None is of a module that can be unloaded.
 class Rejits {
@@ -69,6 +72,7 @@ class Rejits {
   base::Array<uint8_t> bytes_{size_t{64} << 20};
   base::Array<rewrite::il::MapEntry> entries_{size_t{4} << 20};
   bool reverted_ = false;
+  bool overflowed_ = false;  // An inliner found no room. It is final once `reverted_` is set.
 };
 
 }  // namespace hotwick::agent::coreclr

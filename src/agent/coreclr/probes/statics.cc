@@ -33,6 +33,9 @@ void Statics::Learn(PointId id, const Point& point) {
   const size_t count = shapes_.LearnStatics(point.type, point.owner, IsNamedByPlan, found);
   const auto slots = arena_.New<StaticSlot>(count);
   const auto set = arena_.New<Set>(1);
+  if (arena_.ran_out() || count == kMaxStatics) {
+    probes::Note("The probe has met too many static fields, so some cannot be read.");
+  }
   if (arena_.ran_out()) return sets_[Points::IndexOf(id)].store(&none_);
   std::copy_n(found.begin(), count, slots.begin());
   const auto has_no_place = [](const StaticSlot& slot) {
