@@ -64,8 +64,9 @@ Error NothingRecorded(const std::string& program, const Settings& settings, bool
     }
   }
   return Fail(
-      "nothing was recorded: {} ran no HotSpot JVM or .NET 8+ process that loaded the agent; for "
-      "one that starts in the background or with a cleared environment, use --pid",
+      "nothing was recorded: {} ran no HotSpot JVM or .NET 8+ process that loaded the agent, which "
+      "a NativeAOT program or a native image cannot; for one that starts in the background or with "
+      "a cleared environment, use --pid",
       program);
 }
 

@@ -1,7 +1,8 @@
 // Usage: Crowd MILLIONS [THREADS]
 // Truth: it holds that many million objects: half in one array, and each of those holds another.
-// THREADS make garbage and short-lived threads meanwhile. When it gets a line or the end of its
-// input, it prints the longest time for which a thread that wakes each millisecond stood still.
+// THREADS make garbage and short-lived threads meanwhile. For each '+' of its input it replaces
+// 100,000 members. At any other input, or the end of it, it prints the longest time for which a
+// thread that wakes each millisecond stood still.
 using System;
 using System.Diagnostics;
 using System.Threading;
@@ -25,6 +26,12 @@ static class Crowd
         }
     }
 
+    static void Renew()
+    {
+        for (int i = 0; i < 100_000; i++) All[i] = new Member();
+        Console.WriteLine("RENEWED");
+    }
+
     static void Main(string[] args)
     {
         All = new Member[(int)(double.Parse(args[0]) * 500_000)];
@@ -35,7 +42,7 @@ static class Crowd
             new Thread(Churn) { IsBackground = true }.Start();
         }
         var input = Console.OpenStandardInput();
-        new Thread(() => { input.ReadByte(); done = true; }).Start();
+        new Thread(() => { while (input.ReadByte() == '+') Renew(); done = true; }).Start();
         Console.WriteLine("READY");
         double longest = 0;
         for (long last = Stopwatch.GetTimestamp(); !done;)
