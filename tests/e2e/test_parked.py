@@ -59,6 +59,7 @@ def test_an_attach_sees_every_thread_with_its_state_and_so_does_the_next(jvm, ho
     assert profile.collapsed("-e", "wall").under("Parked.spins")
     assert not profile.collapsed(*PARKED).under("Parked.spins")
     assert "too many" not in profile.notes and "trackAllThreads" not in profile.notes
+    assert "nested" not in profile.notes
     target.wait(check=True)
     assert "WARNING" not in target.stdout
 
@@ -95,6 +96,12 @@ def test_threads_that_the_jdk_does_not_track_are_said_to_be_missing(jvm, hotwick
     stacks = profile.collapsed(*PARKED)
     assert stacks.under("Parked.executed") and not stacks.under("Parked.sleeps")
     assert "-Djdk.trackAllThreads=true" in profile.notes
+
+
+def test_threads_in_scopes_that_are_nested_too_deeply_are_said_to_be_missing(jvm, hotwick, start):
+    profile, _ = hold(hotwick, start(jvm.workload("Parked", 0, 40)))
+    assert profile.collapsed(*PARKED).under("Parked.nest")
+    assert "nested over 32 deep" in profile.notes
 
 
 @pytest.mark.parametrize("collector", ["G1", "Z"])

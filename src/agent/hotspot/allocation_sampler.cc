@@ -7,6 +7,7 @@
 #include "agent/hotspot/collection_count.h"
 #include "agent/hotspot/known_frames.h"
 #include "agent/hotspot/object_handles.h"
+#include "agent/hotspot/orphaned_states.h"
 #include "agent/hotspot/sample_weights.h"
 
 namespace hotwick::hotspot {
@@ -67,6 +68,10 @@ std::string_view WhyNoSampling(const Jvm& jvm) {
     return "sampling allocations needs JDK 11 or later; run the program on one, or record with "
            "-e cpu";
   }
+  if (jvm.release().CrashesOnThreadEvents()) {
+    return "sampling allocations can crash this JDK; run the program on 21.0.2 or later, or record "
+           "with -e cpu";
+  }
   jvmtiCapabilities offered{};
   jvm.jvmti->GetPotentialCapabilities(&offered);
   return offered.can_generate_sampled_object_alloc_events == 0 ? kTaken : std::string_view();
@@ -84,6 +89,7 @@ std::string_view StartSampling(const Jvm& jvm, uint64_t interval_bytes) {
   KnownFrames::Prepare();
   g_environment->SetHeapSamplingInterval(interval);
   SetEvents(JVMTI_ENABLE);
+  DisownOrphanedStates(jvm);
   return {};
 }
 

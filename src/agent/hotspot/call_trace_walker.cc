@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "agent/hotspot/jvm_lists.h"
 #include "agent/hotspot/table_walker.h"
 #include "base/flat_map.h"
 
@@ -94,11 +95,7 @@ void MakeMethodIds(jvmtiEnv* jvmti, jclass java_class) {
 }
 
 void MakeAllMethodIds(jvmtiEnv* jvmti, JNIEnv* jni) {
-  const LocalFrame frame(jni, 16);
-  jint count = 0;
-  JvmtiOwned<jclass> classes(jvmti);
-  if (jvmti->GetLoadedClasses(&count, classes.out()) != JVMTI_ERROR_NONE) return;
-  for (jclass java_class : std::span(classes.get(), count)) MakeMethodIds(jvmti, java_class);
+  for (jclass java_class : AllClasses(jvmti, jni)) MakeMethodIds(jvmti, java_class);
 }
 
 }  // namespace hotwick::hotspot

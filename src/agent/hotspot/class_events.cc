@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "agent/hotspot/java_names.h"
+#include "agent/hotspot/jvm_lists.h"
 #include "agent/signal/events.h"
 #include "base/hash.h"
 
@@ -42,12 +43,7 @@ void ClassEvents::TurnOn(JNIEnv* jni) {
   if (unloads_ != Unloads::kByFollowing) return;
   PostUnloaded(jni, true);  // At a launch, some are followed already.
   unloaded_ = CurrentClassCounts().unloaded;
-  const LocalFrame frame(jni, 16);
-  jint count = 0;
-  JvmtiOwned<jclass> types(jvmti_);
-  if (jvmti_->GetLoadedClasses(&count, types.out()) != JVMTI_ERROR_NONE) return;
-  if (jni->EnsureLocalCapacity(count + 1) != JNI_OK) jni->ExceptionClear();
-  for (jclass type : std::span(types.get(), count)) Follow(jni, type);
+  for (jclass type : AllClasses(jvmti_, jni)) Follow(jni, type);
 }
 
 void ClassEvents::Look(JNIEnv* jni) {
@@ -76,7 +72,7 @@ void ClassEvents::OnLoad(JNIEnv* jni, jclass type) {
       jvmti_->GetClassSignature(type, signature.out(), nullptr) != JVMTI_ERROR_NONE) {
     return;
   }
-  jweak handle = jni->NewWeakGlobalRef(type);
+  jweak handle = NewWeak(jni, type);
   if (jweak spare = SwapUnprepared(View(signature), handle)) {
     const bool again = spare != handle && jni->IsSameObject(spare, type) == JNI_TRUE;
     jni->DeleteWeakGlobalRef(spare);
@@ -103,7 +99,9 @@ jweak ClassEvents::SwapUnprepared(std::string_view signature, jweak type) {
     unprepared_.Erase(key);
     return earlier;
   }
-  return unprepared_.Put(key, type) == nullptr ? type : earlier;
+  if (unprepared_.Put(key, type) != nullptr) return earlier;
+  overflowed_.store(true);
+  return type;
 }
 
 void ClassEvents::SetUnloadEvent(bool on) {
@@ -138,9 +136,10 @@ void ClassEvents::Follow(JNIEnv* jni, jclass type) {
   const std::string_view signature = mortal.signature;
   const char last_part = signature[signature.rfind('/') + 1];
   if (signature[0] == 'L' && (!loader_stays || (last_part >= '0' && last_part <= '9'))) {
-    mortal.type = jni->NewWeakGlobalRef(type);
+    mortal.type = NewWeak(jni, type);
     const base::Mutex::Lock lock(mutex_);
     if (mortal.type != nullptr && mortals_.Push(mortal)) return;
+    overflowed_.store(true);
   }
   if (mortal.type != nullptr) jni->DeleteWeakGlobalRef(mortal.type);
   const JvmtiOwned unused(jvmti_, mortal.signature);
@@ -158,6 +157,7 @@ void ClassEvents::PostUnloaded(JNIEnv* jni, bool forget_others) {
     } else if (!forget_others) {
       const base::Mutex::Lock lock(mutex_);
       if (mortals_.Push(mortal)) continue;
+      overflowed_.store(true);
     }
     jni->DeleteWeakGlobalRef(mortal.type);
     const JvmtiOwned signature(jvmti_, mortal.signature);

@@ -7,6 +7,7 @@
 #include "agent/hotspot/agent_threads.h"
 #include "agent/hotspot/java_names.h"
 #include "agent/hotspot/jvm.h"
+#include "agent/hotspot/jvm_lists.h"
 #include "agent/hotspot/running_loops.h"
 #include "base/hash.h"
 
@@ -145,13 +146,7 @@ bool ShowsVirtualThreads(jvmtiEnv* jvmti, jclass java_class) {
 
 void RefreshAmongLoaded(jvmtiEnv* jvmti, JNIEnv* jni, const Layout::Methods& layout,
                         const unwind::Memory& process, std::span<ClassToRefresh> classes) {
-  const LocalFrame frame(jni, 16);
-  jint count = 0;
-  JvmtiOwned<jclass> loaded(jvmti);
-  if (jvmti->GetLoadedClasses(&count, loaded.out()) != JVMTI_ERROR_NONE) return;
-  // Or -Xcheck:jni warns of that many references.
-  if (jni->EnsureLocalCapacity(count) != JNI_OK) jni->ExceptionClear();
-  const std::span all(loaded.get(), count);
+  const auto all = AllClasses(jvmti, jni);
   const RunningLoops loops{jvmti, jni, layout, process, std::ranges::any_of(all, [&](jclass one) {
                              return ShowsVirtualThreads(jvmti, one);
                            })};

@@ -46,6 +46,7 @@ void CodeEvents::OnCompiled(jmethodID method, uintptr_t code, uint64_t bytes) {
     char** stored = names_.Find(code);
     if (stored == nullptr && on_) stored = names_.Put(code, nullptr);
     if (stored != nullptr) std::swap(*stored, spare);
+    if (stored == nullptr && on_) overflowed_.store(true);
   }
   Free(spare);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "agent/hotspot/jvm_lists.h"
 #include "agent/hotspot/lock_classes.h"
 #include "agent/hotspot/lock_events.h"
 #include "agent/hotspot/lock_layout.h"
@@ -26,12 +27,13 @@ EarlierWaits::~EarlierWaits() {
 void EarlierWaits::Find(VirtualThreads& virtual_threads, JavaStacks& stacks, uint64_t began_ns) {
   constexpr uint64_t kMostVirtualThreads = 1 << 17;
   began_ns_ = looked_ns_ = began_ns;
-  ForEachPlatformThread(jvm_.jvmti, jni_, [&](jthread thread) { Consider(thread); });
+  for (jthread thread : AllThreads(jvm_.jvmti, jni_)) Consider(thread);
   if (virtual_threads.InUse()) {
     virtual_threads.ForEach(kMostVirtualThreads, [&](jthread thread, uint64_t stands_for) {
       if (stands_for > 1) NoteMissing();
       Consider(thread);
     });
+    if (virtual_threads.SomeAreTooDeep()) NoteMissing();
   }
   const size_t step = jvm_.java_version < kFirstWithHandshakes ? kStacksPerSafepoint : 1;
   for (size_t first = 0; first < waits_.size(); first += step) {

@@ -8,6 +8,7 @@
 #include "agent/hotspot/heap_dump_limits.h"
 #include "agent/hotspot/heap_dump_relay.h"
 #include "agent/hotspot/java_names.h"
+#include "agent/hotspot/jvm_lists.h"
 #include "base/clock.h"
 #include "wire/messages.h"
 
@@ -57,22 +58,20 @@ class Pointers {
     if (reference == nullptr) return 0;
     if (references_.Push(reference)) return reinterpret_cast<uint64_t>(reference) & ~kTagBits;
     jni_->DeleteGlobalRef(reference);
+    overflowed_ = true;
     return 0;
   }
+
+  bool overflowed() const { return overflowed_; }
 
  private:
   JNIEnv* jni_;
   base::Array<void*> references_;
+  bool overflowed_ = false;
 };
 
 void SendThreads(const Jvm& jvm, JNIEnv* jni, Pointers& pointers, agent::HeapStream& stream) {
-  const LocalFrame frame(jni, 16);
-  jint count = 0;
-  JvmtiOwned<jthread> threads(jvm.jvmti);
-  if (jvm.jvmti->GetAllThreads(&count, threads.out()) != JVMTI_ERROR_NONE) return;
-  // Or -Xcheck:jni warns of that many references.
-  if (jni->EnsureLocalCapacity(count + 2) != JNI_OK) jni->ExceptionClear();
-  for (jthread thread : std::span(threads.get(), count)) {
+  for (jthread thread : AllThreads(jvm.jvmti, jni)) {
     jvmtiThreadInfo info{};
     if (jvm.jvmti->GetThreadInfo(thread, &info) != JVMTI_ERROR_NONE) continue;
     jni->DeleteLocalRef(info.thread_group);
@@ -87,14 +86,11 @@ void SendThreads(const Jvm& jvm, JNIEnv* jni, Pointers& pointers, agent::HeapStr
 // The dump has none of a java.lang.Class's own fields, and this one may hold a program's objects.
 void SendClassField(const Jvm& jvm, JNIEnv* jni, const char* name, const char* signature,
                     Pointers& pointers, agent::HeapStream& stream) {
-  const LocalFrame frame(jni, 16);
-  jint count = 0;
-  JvmtiOwned<jclass> classes(jvm.jvmti);
-  if (jvm.jvmti->GetLoadedClasses(&count, classes.out()) != JVMTI_ERROR_NONE || count == 0) return;
-  if (jni->EnsureLocalCapacity(count + 2) != JNI_OK) jni->ExceptionClear();
-  jfieldID field = jni->GetFieldID(jni->GetObjectClass(*classes.get()), name, signature);
+  const auto classes = AllClasses(jvm.jvmti, jni);
+  if (classes.view().empty()) return;
+  jfieldID field = jni->GetFieldID(jni->GetObjectClass(*classes.begin()), name, signature);
   if (field == nullptr) return jni->ExceptionClear();
-  for (jclass type : std::span(classes.get(), count)) {
+  for (jclass type : classes) {
     jobject value = jni->GetObjectField(type, field);
     if (value == nullptr) continue;
     Name chunk;
@@ -136,7 +132,8 @@ jstring NewDumpPath(JNIEnv* jni) {
 }
 
 void DumpHeap(const Jvm& jvm, JNIEnv* jni, jstring path, agent::HeapStream& stream,
-              std::span<const agent::FollowedObject> objects, uint64_t max_heap_bytes) {
+              std::span<const agent::FollowedObject> objects, uint64_t max_heap_bytes,
+              agent::HeapReport& report) {
   constexpr size_t kMostOtherPointers = 1 << 18;
   const DumpFunction dump = StreamsDumps(jvm) ? FindDumpFunction(jvm) : nullptr;
   if (dump == nullptr) {
@@ -162,6 +159,11 @@ void DumpHeap(const Jvm& jvm, JNIEnv* jni, jstring path, agent::HeapStream& stre
                  stream);
   if (jvm.java_version >= 15) {
     SendClassField(jvm, jni, "classData", "Ljava/lang/Object;", pointers, stream);
+  }
+  if (pointers.overflowed()) {
+    report.Note(
+        "There were too many classes for the heap walk to see all that their Class objects hold, "
+        "so some paths may be missing.");
   }
   if (!stream.StillWanted()) return;
   if (const std::string_view why = Dump(jvm, jni, dump, path, stream, pause_ns); !why.empty()) {

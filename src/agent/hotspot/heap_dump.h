@@ -17,6 +17,7 @@ jstring NewDumpPath(JNIEnv* jni);
 // `stream`, which it ends. The caller's thread is attached, and each handle is a jweak. The main
 // thread may be waiting in VMDeath meanwhile.
 void DumpHeap(const Jvm& jvm, JNIEnv* jni, jstring path, agent::HeapStream& stream,
-              std::span<const agent::FollowedObject> objects, uint64_t max_heap_bytes);
+              std::span<const agent::FollowedObject> objects, uint64_t max_heap_bytes,
+              agent::HeapReport& report);
 
 }  // namespace hotwick::hotspot

@@ -9,6 +9,7 @@
 
 #include "agent/core/process_memory.h"
 #include "agent/hotspot/heap_size.h"
+#include "agent/hotspot/jvm_lists.h"
 #include "base/hash.h"
 
 namespace hotwick::hotspot {
@@ -129,11 +130,7 @@ bool CollectsConcurrently(const Jvm& jvm) {
 
 std::string_view WhatDumpMisses(const Jvm& jvm, JNIEnv* jni) {
   if (jvm.java_version < 19 || jvm.java_version > 21) return {};
-  const LocalFrame frame(jni, 16);
-  jint count = 0;
-  JvmtiOwned<jclass> classes(jvm.jvmti);
-  if (jvm.jvmti->GetLoadedClasses(&count, classes.out()) != JVMTI_ERROR_NONE) return {};
-  for (jclass type : std::span(classes.get(), count)) {
+  for (jclass type : AllClasses(jvm.jvmti, jni)) {
     jint status = 0;
     JvmtiOwned<char> signature(jvm.jvmti);
     jvm.jvmti->GetClassSignature(type, signature.out(), nullptr);

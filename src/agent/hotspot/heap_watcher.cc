@@ -68,7 +68,7 @@ class HeapWatchers::Watcher final : public agent::HeapWatcher {
     collections_.IncludeNewestObjects(jni_);
     if (const auto missed = WhatDumpMisses(owner_.jvm_, jni_); !missed.empty())
       report_.Note(missed);
-    DumpHeap(owner_.jvm_, jni_, dump_path_, stream, weak.view(), max_heap_bytes);
+    DumpHeap(owner_.jvm_, jni_, dump_path_, stream, weak.view(), max_heap_bytes, report_);
     for (size_t index = 0; index < objects.size(); ++index) {
       if (weak[index].handle != objects[index].handle) Release(weak[index].handle);
     }

@@ -15,6 +15,7 @@
 #include "agent/hotspot/known_frames.h"
 #include "agent/hotspot/label_classes.h"
 #include "agent/hotspot/oracle.h"
+#include "agent/hotspot/orphaned_states.h"
 #include "agent/hotspot/parked_watcher.h"
 #include "agent/hotspot/probes/debug_prober.h"
 #include "agent/hotspot/probes/prober.h"
@@ -123,6 +124,7 @@ void HotSpotRuntime::OnLive(JNIEnv* jni) {
     g_capture.call_trace.store(walking_ == Walking::kOracle ? CopyGivenTrace : jvm_.call_trace);
   }
   threads_.CollectAll(jni);
+  if (walking_ != Walking::kTables) DisownOrphanedStates(jvm_);
   FindLabelClasses(jni);
   lock_watchers_.OnLive();
   heap_watchers_.OnLive();

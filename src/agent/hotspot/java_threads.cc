@@ -8,6 +8,7 @@
 #include "agent/core/agent.h"
 #include "agent/core/process_memory.h"
 #include "agent/hotspot/blocked_capture.h"
+#include "agent/hotspot/jvm_lists.h"
 
 namespace hotwick::hotspot {
 namespace {
@@ -65,14 +66,8 @@ void JavaThreads::CollectAll(JNIEnv* jni) {
                              ? jvm_.tables.Offset("JavaThread", "_osthread")
                              : jvm_.tables.Offset("Thread", "_osthread");
   const auto thread_id = jvm_.tables.Offset("OSThread", "_thread_id");
-  jint count = 0;
-  JvmtiOwned<jthread> threads(jvm_.jvmti);
-  if (jvm_.jvmti->GetAllThreads(&count, threads.out()) != JVMTI_ERROR_NONE) return;
-
   const agent::ProcessMemory memory;
-  // Or -Xcheck:jni warns of that many references.
-  if (jni->EnsureLocalCapacity(count) != JNI_OK) jni->ExceptionClear();
-  for (jthread thread : std::span(threads.get(), count)) {
+  for (jthread thread : AllThreads(jvm_.jvmti, jni)) {
     const jlong address = jni->GetLongField(thread, address_field_);
     const auto vtable = memory.Load(address);
     const uintptr_t os_address = os_thread ? memory.Load(address + *os_thread).value_or(0) : 0;

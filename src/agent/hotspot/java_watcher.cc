@@ -22,9 +22,7 @@ void EarlyWatchers::OnLive(JNIEnv* jni) {
   }
 }
 
-JavaWatcher::~JavaWatcher() {
-  if (jni_ != nullptr) jvm_.vm->DetachCurrentThread();
-}
+JavaWatcher::~JavaWatcher() { Detach(); }
 
 std::string_view JavaWatcher::Start() {
   {
@@ -52,6 +50,8 @@ void JavaWatcher::Finish() {
     if (!early_.live_) return;
   }
   if (obstacle_.empty() && Attach()) TurnOff(jni_);
+  // A prober that is still in use is never destroyed, and no thread may end while it is attached.
+  Detach();
 }
 
 bool JavaWatcher::Attach() {
@@ -62,6 +62,10 @@ bool JavaWatcher::Attach() {
   }
   jni_ = AttachAgentThread(jvm_.vm, thread_name_);
   return jni_ != nullptr;
+}
+
+void JavaWatcher::Detach() {
+  if (std::exchange(jni_, nullptr) != nullptr) jvm_.vm->DetachCurrentThread();
 }
 
 }  // namespace hotwick::hotspot

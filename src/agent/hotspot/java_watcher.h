@@ -52,6 +52,7 @@ class JavaWatcher : public agent::EventWatcher {
   virtual std::string_view TurnOn(JNIEnv* jni) = 0;
   // Returns the time until the next call.
   virtual uint64_t Look(JNIEnv* jni) = 0;
+  // The thread detaches after this.
   virtual void TurnOff(JNIEnv* jni) = 0;
 
   // Whether the JVM is on its way out, so that it need not be put back.
@@ -64,6 +65,7 @@ class JavaWatcher : public agent::EventWatcher {
   friend class EarlyWatchers;
 
   bool Attach();
+  void Detach();
 
   EarlyWatchers& early_;
   const char* const thread_name_;

@@ -16,6 +16,8 @@ struct JdkRelease {
   // While an event is on that can be chosen by thread, the JVM keeps a state for each virtual
   // thread. Before JDK-8312174 it can use one that it has freed.
   bool CrashesOnThreadEvents() const;
+  // See orphaned_states.h.
+  bool OrphansThreadStates() const { return feature >= 19 && feature <= 21; }
 
   int feature = 0;
   int update = 0;

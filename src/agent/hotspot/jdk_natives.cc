@@ -1,5 +1,6 @@
 #include "agent/hotspot/jdk_natives.h"
 
+#include "agent/hotspot/orphaned_states.h"
 #include "base/mutex.h"
 
 namespace hotwick::hotspot {
@@ -60,6 +61,7 @@ bool RegisterJdkNatives(const Jvm& jvm, JNIEnv* jni, jclass type,
   jvmti->SetEnvironmentLocalStorage(&request);
   jvmti->SetEventCallbacks(&callbacks, sizeof(callbacks));
   jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_MONITOR_WAIT, self);
+  DisownOrphanedStates(jvm);
   WaitBriefly(jni);
   jvmti->SetEventNotificationMode(JVMTI_DISABLE, JVMTI_EVENT_MONITOR_WAIT, self);
   jvmti->RelinquishCapabilities(&capabilities);

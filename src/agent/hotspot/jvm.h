@@ -60,6 +60,13 @@ inline uintptr_t AddressOf(jobject local) {
   return *reinterpret_cast<const volatile uintptr_t*>(local);
 }
 
+// Null when memory has run out. That OutOfMemoryError is ours, and the program must not get it.
+inline jweak NewWeak(JNIEnv* jni, jobject object) {
+  jweak weak = jni->NewWeakGlobalRef(object);
+  if (weak == nullptr) jni->ExceptionClear();
+  return weak;
+}
+
 // Frees the local references that are made in its scope.
 class LocalFrame {
  public:

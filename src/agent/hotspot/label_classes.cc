@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "agent/core/wall_sampler.h"
+#include "agent/hotspot/jvm_lists.h"
 #include "agent/hotspot/lock_layout.h"
 #include "agent/hotspot/signal/java_labels.h"
 #include "base/mutex.h"
@@ -81,7 +82,8 @@ JavaLabelState::Pages* PagesOf(JNIEnv* jni, jclass type) {
   const size_t place = place_of(nullptr);
   if (place == g_classes.size()) return nullptr;
   if (g_classes[place] != nullptr) jni->DeleteWeakGlobalRef(g_classes[place]);
-  g_classes[place] = jni->NewWeakGlobalRef(type);
+  g_classes[place] = NewWeak(jni, type);
+  if (g_classes[place] == nullptr) return nullptr;
   for (std::atomic<uintptr_t>& page : g_java_labels.copies[place]) page.store(0);
   if (place == g_java_labels.copy_count.load()) ++g_java_labels.copy_count;
   return &g_java_labels.copies[place];
@@ -131,12 +133,7 @@ void ExpectLabelClasses(const Jvm& jvm) { g_jvm.store(&jvm); }
 void FindLabelClasses(JNIEnv* jni) {
   if (g_searched.exchange(true)) return;
   jvmtiEnv* jvmti = g_jvm.load()->jvmti;
-  const LocalFrame frame(jni, 16);
-  jint count = 0;
-  JvmtiOwned<jclass> types(jvmti);
-  if (jvmti->GetLoadedClasses(&count, types.out()) != JVMTI_ERROR_NONE) return;
-  if (jni->EnsureLocalCapacity(count + 16) != JNI_OK) jni->ExceptionClear();
-  for (jclass type : std::span(types.get(), count)) BindIfOurs(jvmti, jni, type);
+  for (jclass type : AllClasses(jvmti, jni)) BindIfOurs(jvmti, jni, type);
 }
 
 }  // namespace hotwick::hotspot

@@ -53,6 +53,7 @@ LineTables::Table LineTables::EndTable(std::string_view frame_name, ClassSource 
   std::ranges::sort(rows, {},
                     [](const Row& row) { return std::pair(row.bytecode_index, row.order); });
   source_map_.Parse(source.debug_extension);
+  if (source_map_.overflowed()) names_.Note(kMapTooLarge);
   for (Row& row : rows) {
     const auto origin = source_map_.Find(row.source.line);
     row.source = origin ? Source{Symbol(frame_name, origin->file), origin->line}

@@ -28,6 +28,10 @@ class LineTables {
     std::string_view debug_extension;
   };
 
+  static constexpr std::string_view kMapTooLarge =
+      "A class's source map is too large, so some of its frames have the lines of the generated "
+      "file.";
+
   explicit LineTables(agent::Names& names) : names_(names) {}
 
   // A table is made by adding its rows, in the class file's order, and then ending it.

@@ -42,6 +42,16 @@ TEST(SourceMap, ReadsStepsAndInheritsTheFile) {
   EXPECT_EQ(OriginOf(kPage, 120), "");
 }
 
+TEST(SourceMap, SaysWhenItHasLeftRangesOut) {
+  std::string text = "SMAP\nCart.kt\nKotlin\n*S Kotlin\n*F\n1 Cart.kt\n*L\n";
+  for (int range = 0; range <= 1 << 16; ++range) text += "1#1:1\n";
+  SourceMap map;
+  map.Parse(text);
+  EXPECT_TRUE(map.overflowed());
+  map.Parse(kKotlin);
+  EXPECT_FALSE(map.overflowed());
+}
+
 TEST(SourceMap, StaysWithinDamagedText) {
   EXPECT_TRUE(rc::check([](const std::vector<std::pair<uint8_t, char>>& edits, uint8_t size) {
     std::vector<char> text(kKotlin.begin(), kKotlin.begin() + size % kKotlin.size() + 1);

@@ -11,6 +11,7 @@
 #include "agent/hotspot/jdk_fields.h"
 #include "agent/hotspot/lock_classes.h"
 #include "agent/hotspot/lock_layout.h"
+#include "agent/hotspot/orphaned_states.h"
 #include "agent/hotspot/park_binding.h"
 #include "base/clock.h"
 
@@ -196,6 +197,7 @@ void StartLockEvents(const Jvm& jvm, JNIEnv* jni, const agent::WatchContext& con
     if (!SetEvents(JVMTI_ENABLE)) {
       context.Note("Some waits for locks are missing, as the JVM refused their events.");
     }
+    DisownOrphanedStates(jvm);
   }
   if (!BindPark(jvm, jni, kParkObserver)) context.Note(kParksMissing);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "agent/hotspot/jvm_lists.h"
 #include "agent/hotspot/lock_classes.h"
 #include "base/clock.h"
 
@@ -97,24 +98,22 @@ jthread LockOwners::AmongVirtual(MonitorOwner owner) {
     if (!IsVirtualOwner(thread, owner)) return;
     jweak& recent = recent_[next_recent_++ % recent_.size()];
     if (recent != nullptr) jni_->DeleteWeakGlobalRef(recent);
-    recent = jni_->NewWeakGlobalRef(thread);
-    jni_->ExceptionClear();
+    recent = NewWeak(jni_, thread);
   });
   return AmongRecent(owner);
 }
 
 void LockOwners::ListPlatformThreads() {
   ForgetPlatformThreads();
-  ForEachPlatformThread(jvm_.jvmti, jni_, [&](jthread thread) {
+  for (jthread thread : AllThreads(jvm_.jvmti, jni_)) {
     const uintptr_t address = g_lock_classes.JavaThreadOf(jni_, thread);
     const auto base = memory_.Load(address + g_lock_layout.stack_base);
     const auto size = memory_.Load(address + g_lock_layout.stack_size);
-    if (!base || !size) return;
-    const Known known{jni_->NewWeakGlobalRef(thread),
+    if (!base || !size) continue;
+    const Known known{NewWeak(jni_, thread),
                       {address, *base - *size, *base, g_lock_classes.IdOf(jni_, thread)}};
-    jni_->ExceptionClear();
     if (known.thread != nullptr && !platform_.Push(known)) jni_->DeleteWeakGlobalRef(known.thread);
-  });
+  }
 }
 
 void LockOwners::ForgetPlatformThreads() {

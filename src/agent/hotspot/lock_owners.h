@@ -12,18 +12,6 @@
 
 namespace hotwick::hotspot {
 
-// Calls visit(jthread) for each platform thread.
-template <typename Visit>
-void ForEachPlatformThread(jvmtiEnv* jvmti, JNIEnv* jni, Visit visit) {
-  const LocalFrame frame(jni, 16);
-  jint count = 0;
-  JvmtiOwned<jthread> threads(jvmti);
-  if (jvmti->GetAllThreads(&count, threads.out()) != JVMTI_ERROR_NONE) return;
-  // Or -Xcheck:jni warns of that many references.
-  if (jni->EnsureLocalCapacity(count + 16) != JNI_OK) jni->ExceptionClear();
-  for (jint index = 0; index < count; ++index) visit(threads.get()[index]);
-}
-
 // Finds the thread that owns a lock, without a safepoint. It belongs to the watcher's thread, and
 // must go before that detaches.
 class LockOwners {

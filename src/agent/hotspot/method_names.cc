@@ -157,8 +157,11 @@ void MethodNames::ReadLines(const unwind::Memory& memory, uintptr_t start, uintp
 std::string_view MethodNames::ReadDebugExtension(uintptr_t address) {
   for (size_t size = 0; address != 0; size = scratch_.size()) {
     const size_t more = base::kPageSize - (address + size) % base::kPageSize;
-    if (!scratch_.Resize(size + more) || !process_.Read(address + size, &scratch_[size], more))
+    if (!scratch_.Resize(size + more)) {
+      names_.Note(LineTables::kMapTooLarge);
       break;
+    }
+    if (!process_.Read(address + size, &scratch_[size], more)) break;
     const std::string_view text(scratch_.data(), scratch_.size());
     const size_t end = text.find('\0', size);
     if (end != std::string_view::npos) return base::Head(text, end);

@@ -100,10 +100,7 @@ LargeArray* ArrayOf(ObjectHandle handle) {
 }
 
 ObjectHandle NewWeakReference(JNIEnv* jni, jobject object) {
-  jweak weak = jni->NewWeakGlobalRef(object);
-  // The program must not get our OutOfMemoryError.
-  if (weak == nullptr) jni->ExceptionClear();
-  return ObjectHandle{reinterpret_cast<uintptr_t>(weak)};
+  return ObjectHandle{reinterpret_cast<uintptr_t>(NewWeak(jni, object))};
 }
 
 }  // namespace

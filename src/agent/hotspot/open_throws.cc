@@ -58,13 +58,10 @@ void OpenThrows::ReadPrevious(JNIEnv* jni) {
 
 void OpenThrows::Add(JNIEnv* jni, uint64_t key, jobject exception, bool of_null) {
   Open open{.key = key,
-            .exception = jni->NewWeakGlobalRef(exception),
+            .exception = NewWeak(jni, exception),
             .of_null = of_null && describe_null_ != nullptr};
-  if (open.exception != nullptr) open.type = jni->NewWeakGlobalRef(jni->GetObjectClass(exception));
-  if (open.type == nullptr) {
-    jni->ExceptionClear();  // The OutOfMemoryError is ours, and not the program's.
-    return Close(jni, open);
-  }
+  if (open.exception != nullptr) open.type = NewWeak(jni, jni->GetObjectClass(exception));
+  if (open.type == nullptr) return Close(jni, open);
   KeepBacktrace(jni, exception, open);
   Queue(jni, open, &NewestOf(jni));
 }
@@ -131,10 +128,18 @@ void OpenThrows::Look(JNIEnv* jni, bool last) {
     for (Open& open : some) {
       DescribeNull(jni, open);
       FindCatcher(jni, open);
-      if (open.message != nullptr || last || !silent_.Push(open)) Close(jni, open);
+      CloseOrKeep(jni, open, last);
     }
   }
   taken_.Clear();
+}
+
+void OpenThrows::CloseOrKeep(JNIEnv* jni, Open& open, bool last) {
+  if (open.message == nullptr && !last) {
+    if (silent_.Push(open)) return;
+    lost_texts_.store(true);
+  }
+  Close(jni, open);
 }
 
 // Returns whether a message may yet come.

@@ -62,6 +62,7 @@ class OpenThrows {
   bool ReadMessage(JNIEnv* jni, Open& open) const;
   void DescribeNull(JNIEnv* jni, Open& open);
   void FindCatcher(JNIEnv* jni, Open& open);
+  void CloseOrKeep(JNIEnv* jni, Open& open, bool last);
   void Close(JNIEnv* jni, Open& open);
   char* Copy(const Name& text) const;
 

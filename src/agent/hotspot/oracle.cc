@@ -59,6 +59,8 @@ void SetOracleEvents([[maybe_unused]] jvmtiEnv* jvmti, [[maybe_unused]] jvmtiEve
   jvmti->AddCapabilities(&capabilities);
   jvmti->SetHeapSamplingInterval(kIntervalBytes);
   jvmti->SetEventNotificationMode(mode, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, nullptr);
+  // Only one environment can have it.
+  if (mode == JVMTI_DISABLE) jvmti->RelinquishCapabilities(&capabilities);
 #endif
 }
 

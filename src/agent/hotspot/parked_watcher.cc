@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "agent/hotspot/agent_threads.h"
 #include "agent/hotspot/java_stacks.h"
@@ -179,6 +180,9 @@ class Rounds {
           "There were too many virtual threads to read them all each time, so a random share was "
           "read and weighted to stand for the rest; a stack that few of them had may be missing.");
     }
+    if (threads_.SomeAreTooDeep()) {
+      context_.Note("Parked virtual threads in scopes that are nested over 32 deep are missing.");
+    }
     if (threads_.SomeAreUntracked()) {
       context_.Note(
           "Parked virtual threads that no executor or scope started are missing, as the JDK does "
@@ -233,7 +237,7 @@ class ParkedWatcher final : public agent::EventWatcher {
   // What a round finds stands for the whole intervals since the one before. Returns the rest that
   // it calls for.
   uint64_t Round() {
-    if (!Attach()) return 0;
+    if (!Attach()) return tried_ ? base::kNsPerSecond : 0;
     const uint64_t start = base::MonotonicNs();
     const uint64_t elapsed = start - covered_ns_;
     const uint64_t intervals = elapsed / context_.interval_ns;
@@ -257,9 +261,13 @@ class ParkedWatcher final : public agent::EventWatcher {
   }
 
   bool Attach() {
-    if (!rounds_ && live_.load()) {
-      JNIEnv* jni = AttachAgentThread(jvm_.vm, "hotwick-parked");
-      if (jni != nullptr) rounds_.emplace(jvm_, jni, context_);
+    // It fails on a full heap, where each attempt costs the program full collections.
+    if (!live_.load() || std::exchange(tried_, true)) return rounds_.has_value();
+    if (JNIEnv* jni = AttachAgentThread(jvm_.vm, "hotwick-parked")) {
+      rounds_.emplace(jvm_, jni, context_);
+    } else {
+      context_.Note(
+          "Parked virtual threads are missing, as the JVM had no room for another thread.");
     }
     return rounds_.has_value();
   }
@@ -268,6 +276,7 @@ class ParkedWatcher final : public agent::EventWatcher {
   const std::atomic<bool>& live_;
   const agent::WatchContext& context_;
   std::optional<Rounds> rounds_;
+  bool tried_ = false;
   uint64_t covered_ns_ = 0;
 };
 

@@ -1,9 +1,13 @@
 #include "agent/hotspot/recompiler.h"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "agent/core/agent.h"
 #include "agent/hotspot/java_names.h"
+#include "agent/signal/events.h"
 #include "base/clock.h"
 #include "base/hash.h"
 
@@ -33,6 +37,8 @@ void Recompiler::OnSample(const Site& site) {
     const Name dotted = FrameName(name.view(), {});
     added.name.Append(base::Head(dotted.view(), dotted.size() - 1));
     known = classes_.Put(holder, added);
+    if (known == nullptr)
+      names_.Note("--recompile passed over some classes, as it had met too many.");
   }
   if (known == nullptr) return;
   known->in_old_code += site.inexact ? 1 : 0;
@@ -63,8 +69,11 @@ void Recompiler::BeginRound() {
 
   const auto body = [](void* argument) -> void* {
     auto& self = *static_cast<Recompiler*>(argument);
+    const auto tid = static_cast<uint32_t>(syscall(SYS_gettid));
+    agent::SetAgentThread(tid, true);
     RefreshClasses(self.vm_, self.methods_.layout(), self.process_,
                    {self.round_.data(), self.round_.size()});
+    agent::SetAgentThread(tid, false);
     self.round_is_over_.store(true);
     return nullptr;
   };
@@ -124,6 +133,10 @@ Recompiler::~Recompiler() {
   NoteClasses("left these classes alone, as reflection might have lost data about them",
               ended(Outcome::kWouldLoseAttribute));
   NoteClasses("could not retransform these classes", ended(Outcome::kFailed));
+  NoteClasses("left these classes alone, as it takes at most 256 in a recording",
+              [&](const Class& known) {
+                return tried_ == kMaxClasses && known.hot() && !known.looping() && !known.outcome;
+              });
   NoteClasses("left these classes alone, as a running loop would have stayed interpreted",
               [](const Class& known) {
                 return known.outcome ? known.outcome == Outcome::kHasRunningLoop

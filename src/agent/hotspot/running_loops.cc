@@ -8,6 +8,7 @@
 #include "agent/hotspot/inlined_loops.h"
 #include "agent/hotspot/java_names.h"
 #include "agent/hotspot/jvm.h"
+#include "agent/hotspot/jvm_lists.h"
 #include "base/array.h"
 
 namespace hotwick::hotspot {
@@ -126,16 +127,16 @@ bool RunningLoops::AnyIn(jclass java_class) const {
   const std::span methods(owned.get(), count);
   const ClassCode code(*this, java_class, methods);
 
-  const LocalFrame frame(jni, 16);
-  JvmtiOwned<jvmtiStackInfo> stacks(jvmti);
   // JVMTI does not list virtual threads.
-  bool sees_all = !has_virtual_threads &&
-                  jvmti->GetAllStackTraces(kMaxFrames, stacks.out(), &count) == JVMTI_ERROR_NONE;
-  if (sees_all && jni->EnsureLocalCapacity(count) != JNI_OK) jni->ExceptionClear();
-  for (const jvmtiStackInfo& stack : std::span(stacks.get(), sees_all ? count : 0)) {
-    sees_all &= stack.frame_count < kMaxFrames;
-    for (const jvmtiFrameInfo& call : std::span(stack.frame_buffer, stack.frame_count)) {
-      if (code.WouldSuffer(call.method, call.location)) return true;
+  bool sees_all = !has_virtual_threads;
+  if (sees_all) {
+    const auto stacks = AllStacks(jvmti, jni, kMaxFrames);
+    sees_all = stacks.ok();
+    for (const jvmtiStackInfo& stack : stacks) {
+      sees_all &= stack.frame_count < kMaxFrames;
+      for (const jvmtiFrameInfo& call : std::span(stack.frame_buffer, stack.frame_count)) {
+        if (code.WouldSuffer(call.method, call.location)) return true;
+      }
     }
   }
   return !sees_all && std::ranges::any_of(methods, [&](jmethodID method) {

@@ -143,6 +143,7 @@ void Sites::ResolveOwner(ProgramCounter pc, Site& site) {
   if (!site.in_own_loop || !site.inexact) return;
   const bool* known = inlines_a_loop_.Find(site.stamp);
   if (known == nullptr) {
+    if (inlines_a_loop_.full()) inlines_a_loop_.Clear();
     known = inlines_a_loop_.Put(site.stamp,
                                 InlinesALoop(DebugInfoOf(site.blob), layout_.methods, process_));
   }
@@ -152,7 +153,7 @@ void Sites::ResolveOwner(ProgramCounter pc, Site& site) {
 // Adds all but the outermost scope, which is the compiled method's own, and gives its position.
 std::optional<uint32_t> Sites::AddScopes(const DebugInfo& info, uint32_t scope, Site& site) {
   const auto tier = code_.Get<uint8_t>(site.blob + layout_.nmethod.tier);
-  while (scope != 0 && site.frame_count < kMaxInlining - 1) {
+  while (scope != 0 && site.frame_count < kMaxInlining - 2) {
     const auto inner = info.ReadScope(scope);
     if (inner && inner->caller == 0) return inner->bytecode_index;
     AddFrame(inner ? methods_.CompiledFrame(inner->method, site.stamp, wire::CodeForm::kInlined,
@@ -162,6 +163,7 @@ std::optional<uint32_t> Sites::AddScopes(const DebugInfo& info, uint32_t scope, 
     if (inner && methods_.ModifiableClassOf(inner->method) != 0) site.owner = inner->method;
     scope = inner ? inner->caller : 0;
   }
+  if (scope != 0) AddFrame(wire::FrameId::kUnknown, site);
   return std::nullopt;
 }
 

@@ -41,6 +41,7 @@ bool TakeOptional(std::string_view& text, std::string_view mark, uint32_t& numbe
 void SourceMap::Parse(std::string_view text) {
   files_.Clear();
   ranges_.Clear();
+  overflowed_ = false;
   if (TakeLine(text) != "SMAP") return;
   TakeLine(text);  // The generated file.
   const std::string_view stratum = TakeLine(text);
@@ -65,7 +66,7 @@ void SourceMap::Parse(std::string_view text) {
 void SourceMap::AddFile(std::string_view line, std::string_view& rest) {
   if (Take(line, "+")) TakeLine(rest);
   uint32_t id = 0;
-  if (TakeNumber(line, id) && !line.empty()) (void)files_.Push({id, line});
+  if (TakeNumber(line, id) && !line.empty()) overflowed_ |= !files_.Push({id, line});
 }
 
 // "INPUT[#FILE][,COUNT]:OUTPUT[,STEP]". The file is by default that of the line before.
@@ -76,7 +77,7 @@ void SourceMap::AddRange(std::string_view line) {
                      TakeNumber(line, range.output) && TakeOptional(line, ",", range.step) &&
                      line.empty() && range.count <= UINT32_MAX - range.input;
   if (!valid) range.count = 0;
-  (void)ranges_.Push(range);
+  overflowed_ |= !ranges_.Push(range);
 }
 
 std::optional<SourceMap::Origin> SourceMap::Find(uint32_t output_line) const {

@@ -20,6 +20,8 @@ class SourceMap {
   // `text` may be any bytes, and must outlive the look-ups. What is malformed maps nothing.
   void Parse(std::string_view text);
   std::optional<Origin> Find(uint32_t output_line) const;
+  // Whether the last text had more files or ranges than are kept.
+  bool overflowed() const { return overflowed_; }
 
  private:
   struct File {
@@ -36,6 +38,7 @@ class SourceMap {
 
   base::Array<File> files_{size_t{1} << 12};
   base::Array<Range> ranges_{size_t{1} << 16};
+  bool overflowed_ = false;
 };
 
 }  // namespace hotwick::hotspot

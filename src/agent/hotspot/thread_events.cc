@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "agent/hotspot/java_strings.h"
+#include "agent/hotspot/jvm_lists.h"
 #include "agent/signal/events.h"
 #include "base/hash.h"
 
@@ -26,18 +27,14 @@ void ThreadEvents::TurnOn(JNIEnv* jni) {
 }
 
 size_t ThreadEvents::Look(JNIEnv* jni) {
-  const LocalFrame frame(jni, 16);
-  jint count = 0;
-  JvmtiOwned<jthread> threads(jvmti_);
-  if (jvmti_->GetAllThreads(&count, threads.out()) != JVMTI_ERROR_NONE) return 0;
-  if (jni->EnsureLocalCapacity(count + 1) != JNI_OK) jni->ExceptionClear();
-  for (jthread thread : std::span(threads.get(), count)) {
+  const auto threads = AllThreads(jvmti_, jni);
+  for (jthread thread : threads) {
     const Name name = NameOf(jni, thread);
     if (!IsRenamed(jni, thread, name, Stage::kLives)) continue;
     agent::Post(
         {.kind = EventKind::kThreadRename, .tid = TidOf(jni, thread), .texts = {name.view()}});
   }
-  return count;
+  return threads.view().size();
 }
 
 void ThreadEvents::TurnOff() {
@@ -72,7 +69,10 @@ bool ThreadEvents::IsRenamed(JNIEnv* jni, jthread thread, const Name& name, Stag
   const uint64_t* known = name_hashes_.Find(id);
   const bool renamed = known != nullptr && *known != hash;
   // A look can put back a thread that has just ended, so the table may fill.
-  if (name_hashes_.full()) name_hashes_.Clear();
+  if (name_hashes_.full()) {
+    name_hashes_.Clear();
+    overflowed_.store(true);
+  }
   if (stage == Stage::kEnds) {
     name_hashes_.Erase(id);
   } else {

@@ -12,6 +12,7 @@
 #include "agent/hotspot/gc_pauses.h"
 #include "agent/hotspot/heap_size.h"
 #include "agent/hotspot/known_frames.h"
+#include "agent/hotspot/orphaned_states.h"
 #include "agent/hotspot/thread_events.h"
 #include "wire/flight.h"
 
@@ -203,6 +204,7 @@ class TimelineWatcher final : public JavaWatcher {
     pauses.Restart();
     SetEvents(kEarlyEvents, JVMTI_ENABLE);
     SetEvents(kLiveEvents, JVMTI_ENABLE);
+    DisownOrphanedStates(jvm_);
     collections_.emplace(pauses.setup(), pauses.Safepoints(), base::UnixNs(), agent::Post);
     return {};
   }
@@ -217,6 +219,7 @@ class TimelineWatcher final : public JavaWatcher {
       next_look_ns_ = now_ns + kPeriodNs;
       PostCounters(jni);
       g_sources->classes.Look(jni);
+      NoteOverflows();
     }
     if (now_ns >= next_names_ns_) {
       next_names_ns_ = now_ns + std::max(kPeriodNs, g_sources->threads.Look(jni) * kNamePeriodNs);
@@ -227,6 +230,7 @@ class TimelineWatcher final : public JavaWatcher {
   void TurnOff(JNIEnv* jni) override {
     next_look_ns_ = next_names_ns_ = 0;
     Look(jni);
+    pools_.reset();
     ReleaseEvents(jni);
     if (collections_) {
       LookAtCollections(*collections_);
@@ -256,6 +260,23 @@ class TimelineWatcher final : public JavaWatcher {
       context_.Note(
           "Loaded classes and the ends of threads are missing, as their events can crash this JDK; "
           "run the program on 21.0.2 or later.");
+    }
+  }
+
+  void NoteOverflows() const {
+    if (g_sources->classes.Overflowed()) {
+      context_.Note(
+          "There were too many classes to keep track of, so some may be shown as loaded twice, or "
+          "not as unloaded.");
+    }
+    if (g_sources->code.Overflowed()) {
+      context_.Note(
+          "There was too much compiled code to keep track of, so some has no name when it is "
+          "unloaded.");
+    }
+    if (g_sources->threads.Overflowed()) {
+      context_.Note(
+          "There were too many threads to keep track of, so some renamings may be missing.");
     }
   }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "agent/hotspot/jvm_lists.h"
+
 namespace hotwick::hotspot {
 namespace {
 
@@ -69,10 +71,11 @@ void VirtualThreads::SearchSet(jobject threads, uint64_t stride, uint64_t stands
 
 // Scopes cannot be counted beforehand, so each gets half of what is left of a second allowance.
 void VirtualThreads::SearchScopesOf(jthread owner, uint64_t stands_for, int depth) {
-  if (depth > kMaxScopeDepth) return;
   Local scope(jni_, innermost_scope_.Of(owner));
   for (; scope.get() != nullptr; scope.Reset(outer_scope_.Of(scope.get()))) {
     if (!flock_.IsIn(scope.get())) continue;
+    some_are_too_deep_ |= depth > kMaxScopeDepth;
+    if (depth > kMaxScopeDepth) return;
     const Local threads(jni_, ThreadsIn(scope.get()));
     const uint64_t share = visited_ / 2 < most_ ? most_ - visited_ / 2 : 1;
     SearchSet(threads.get(), StrideFor(sets_.WorkOf(threads.get()), share), stands_for, depth);
@@ -81,12 +84,7 @@ void VirtualThreads::SearchScopesOf(jthread owner, uint64_t stands_for, int dept
 // NOLINTEND(misc-no-recursion)
 
 void VirtualThreads::SearchScopesOfPlatformThreads() {
-  const LocalFrame frame(jni_, kLocalsPerLevel);
-  jint count = 0;
-  JvmtiOwned<jthread> threads(jvm_.jvmti);
-  if (jvm_.jvmti->GetAllThreads(&count, threads.out()) != JVMTI_ERROR_NONE) return;
-  const LocalFrame inner(jni_, kLocalsPerLevel);
-  for (jthread thread : std::span(threads.get(), count)) SearchScopesOf(thread, 1, 0);
+  for (jthread thread : AllThreads(jvm_.jvmti, jni_)) SearchScopesOf(thread, 1, 0);
 }
 
 jobject VirtualThreads::ThreadsIn(jobject container) {

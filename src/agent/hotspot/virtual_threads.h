@@ -20,6 +20,8 @@ class VirtualThreads {
   bool InUse() { return carrier_.Exists(); }
   // With -Djdk.trackAllThreads=false, those outside executors and scopes are only counted.
   bool SomeAreUntracked() { return count_in_root_.Exists(); }
+  // Whether a search has left out scopes that are nested too deeply.
+  bool SomeAreTooDeep() const { return some_are_too_deep_; }
   bool IsVirtual(jobject thread) { return carrier_.IsIn(thread); }
   bool IsMounted(jthread thread) { return Local(jni_, carrier_.Of(thread)).get() != nullptr; }
 
@@ -51,6 +53,7 @@ class VirtualThreads {
   Visitor visitor_{};
   uint64_t most_ = 0;
   uint64_t visited_ = 0;
+  bool some_are_too_deep_ = false;
   ConcurrentSets sets_{jvm_, jni_};
   JdkField carrier_{jvm_, jni_, "java.lang.VirtualThread", "carrierThread"};
   JdkField in_root_{jvm_, jni_,

@@ -11,12 +11,13 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
- * Usage: java Parked [crowd]   (JDK 21 or later)
+ * Usage: java Parked [crowd [depth]]   (JDK 21 or later)
  * Truth: from READY to the first line of stdin, these virtual threads are parked, each under handle() and
  * 11 descend() frames: 1 in accepts(), 2 in locks(), 3 in sleeps(), 4 of an executor in executed(),
  * 5 of a pool in pooled(), 6 of main's scope in scoped(), 7 of a virtual thread's scope in nested(),
  * and `crowd` in crowded(). One more spins on a carrier in spins(). Then it lets the crowd
  * finish, prints how many of those threads are still in the heap, and waits for the end of stdin.
+ * With `depth`, so many more are each in the scope of the one before, in nest().
  */
 public class Parked {
     static final ConcurrentLinkedQueue<Thread> threads = new ConcurrentLinkedQueue<>();
@@ -56,6 +57,11 @@ public class Parked {
         }
     }
 
+    static void nest(int depth) throws InterruptedException {
+        if (depth > 1) forkInScope(1, () -> nest(depth - 1));
+        never.await();
+    }
+
     static void start(int count, Work work) {
         while (count-- > 0) Thread.startVirtualThread(() -> handle(work));
     }
@@ -89,7 +95,9 @@ public class Parked {
             forkInScope(7, Parked::nested);
             while (true) LockSupport.park();
         });
-        while (threads.size() < crowd + 28) Thread.sleep(10);
+        int depth = args.length > 1 ? Integer.parseInt(args[1]) : 0;
+        if (depth > 0) start(1, () -> nest(depth));
+        while (threads.size() < crowd + depth + 28) Thread.sleep(10);
         for (Thread thread; (thread = threads.poll()) != null; ) {
             while (!hasSettled(thread)) Thread.sleep(1);
         }

@@ -1,12 +1,16 @@
 #include "agent/hotspot/probes/class_ledger.h"
 
+#include "agent/probe/probes.h"
 #include "base/hash.h"
 
 namespace hotwick::hotspot {
 
 bool ClassLedger::MarkSeen(uint64_t key) {
   const base::Mutex::Lock lock(mutex_);
-  return seen_.Find(key) == nullptr && seen_.Put(key, true) != nullptr;
+  if (seen_.Find(key) != nullptr) return false;
+  if (seen_.Put(key, true) != nullptr) return true;
+  agent::probes::Note("There are too many classes to keep track of, so some may have no probe.");
+  return false;
 }
 
 bool ClassLedger::AddEdit(uint64_t key, Edit edit) {

@@ -20,7 +20,7 @@ class ClassLedger {
     uint64_t print_after;
   };
 
-  // Returns whether the class is new here. None is, once there is no more room.
+  // Returns whether the class is new here. None is once there is no room, which the user is told.
   bool MarkSeen(uint64_t key);
 
   // False if the class must not be woven: there is no room, or the removal has begun.

@@ -93,11 +93,8 @@ ClassShape* ClassShapes::Describe(JNIEnv* jni, jclass java_class) {
   }
   auto* kept = arena_.Take<ClassShape>();
   if (kept == nullptr) return nullptr;
-  shape.java_class = jni->NewWeakGlobalRef(java_class);
-  if (shape.java_class == nullptr) {
-    jni->ExceptionClear();
-    return nullptr;
-  }
+  shape.java_class = NewWeak(jni, java_class);
+  if (shape.java_class == nullptr) return nullptr;
   ++count_;
   *kept = shape;
   return kept;

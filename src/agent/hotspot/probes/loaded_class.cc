@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "agent/hotspot/jdk_fields.h"
+#include "agent/hotspot/probes/injected_values.h"
 #include "base/hash.h"
 
 namespace hotwick::hotspot {
@@ -80,13 +81,6 @@ bool LoadedClass::IsHidden() const {
          last_part.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-LoadedClasses::LoadedClasses(const Java& java) : frame_(java.jni, 16), classes_(java.jvmti) {
-  constexpr jint kSpare = 64;
-  if (java.jvmti->GetLoadedClasses(&count_, classes_.out()) != JVMTI_ERROR_NONE) count_ = 0;
-  // Or -Xcheck:jni warns of that many references.
-  if (java.jni->EnsureLocalCapacity(count_ + kSpare) != JNI_OK) java.jni->ExceptionClear();
-}
-
 bool LoadedPool::Read(const LoadedClass& loaded) {
   constexpr uint32_t kMagic = 0xcafebabe;
   // An anonymous class may have objects for constants, and JDK 8 crashes as it writes those out.
@@ -127,14 +121,15 @@ jclass LoadClass(const Java& java, jstring name, jobject loader) {
   return java.Threw() ? nullptr : static_cast<jclass>(found);
 }
 
-jclass FindLoadedClass(const Java& java, const char* class_name, jobject loader) {
+jclass FindLoadedClass(const Java& java, std::string_view class_name, jobject loader) {
   using Find = jclass (*)(JNIEnv*, jobject loader, jstring name);
   static constinit std::atomic<Find> find = nullptr;
   if (find.load() == nullptr) {
     find = reinterpret_cast<Find>(dlsym(java.jvm.library, "JVM_FindLoadedClass"));
   }
-  const Local name(java.jni, java.jni->NewStringUTF(class_name));
-  if (java.Threw() || find.load() == nullptr) return nullptr;
+  // NewStringUTF takes only modified UTF-8, and the user's names are plain.
+  const Local name(java.jni, NewString(java, class_name));
+  if (name.get() == nullptr || find.load() == nullptr) return nullptr;
   jclass found = find.load()(java.jni, loader, static_cast<jstring>(name.get()));
   return java.Threw() ? nullptr : found;
 }

@@ -8,6 +8,7 @@
 
 #include "agent/hotspot/java_names.h"
 #include "agent/hotspot/jvm.h"
+#include "agent/hotspot/jvm_lists.h"
 #include "rewrite/bytecode/class_file.h"
 
 namespace hotwick::hotspot {
@@ -61,8 +62,11 @@ class LoadedClass {
       JvmtiOwned<char> name(jvmti);
       JvmtiOwned<char> descriptor(jvmti);
       jint access = 0;
-      jvmti->GetMethodName(method, name.out(), descriptor.out(), nullptr);
-      jvmti->GetMethodModifiers(method, &access);
+      // The JVM may have died meanwhile.
+      if (jvmti->GetMethodName(method, name.out(), descriptor.out(), nullptr) != JVMTI_ERROR_NONE ||
+          jvmti->GetMethodModifiers(method, &access) != JVMTI_ERROR_NONE) {
+        continue;
+      }
       visit(method, bytecode::Member{static_cast<uint16_t>(access), View(name), View(descriptor)});
     }
   }
@@ -87,8 +91,9 @@ class LoadedClass {
     if (jvmti->GetClassFields(class_, &count, fields.out()) != JVMTI_ERROR_NONE) return;
     for (jfieldID field : std::span(fields.get(), count)) {
       JvmtiOwned<char> name(jvmti);
-      jvmti->GetFieldName(class_, field, name.out(), nullptr, nullptr);
-      visit(View(name));
+      if (jvmti->GetFieldName(class_, field, name.out(), nullptr, nullptr) == JVMTI_ERROR_NONE) {
+        visit(View(name));
+      }
     }
   }
 
@@ -102,24 +107,24 @@ class LoadedClass {
 // All classes, which stay loaded for as long as this lasts.
 class LoadedClasses {
  public:
-  explicit LoadedClasses(const Java& java);
+  explicit LoadedClasses(const Java& java)
+      : all_(AllClasses(java.jvmti, java.jni)), kept_(all_.view()) {}
 
-  std::span<const jclass> view() const { return {classes_.get(), static_cast<size_t>(count_)}; }
+  std::span<const jclass> view() const { return kept_; }
 
   // Leaves in the view those for which test(const LoadedClass&) holds. It is asked once, in order.
   template <typename Test>
   void KeepIf(const Java& java, Test test) {
-    jint kept = 0;
+    size_t count = 0;
     for (jclass one : view()) {
-      if (test(LoadedClass(java, one))) classes_.get()[kept++] = one;
+      if (test(LoadedClass(java, one))) kept_[count++] = one;
     }
-    count_ = kept;
+    kept_ = kept_.first(count);
   }
 
  private:
-  LocalFrame frame_;
-  JvmtiOwned<jclass> classes_;
-  jint count_ = 0;
+  JvmList<jclass> all_;
+  std::span<jclass> kept_;
 };
 
 // A loaded class's constant pool, as a class file without members.
@@ -137,7 +142,7 @@ class LoadedPool {
 // Class.forName does, and may run the loader. The second finds only what the loader has been asked
 // for already, by its name in class files.
 jclass LoadClass(const Java& java, jstring name, jobject loader);
-jclass FindLoadedClass(const Java& java, const char* class_name, jobject loader);
+jclass FindLoadedClass(const Java& java, std::string_view class_name, jobject loader);
 // A local reference, or null.
 jobject SystemLoader(const Java& java);
 

@@ -1,5 +1,6 @@
 #include "agent/hotspot/probes/running_calls.h"
 
+#include "agent/hotspot/jvm_lists.h"
 #include "agent/hotspot/probes/member_names.h"
 #include "agent/probe/probes.h"
 #include "base/flat_map.h"
@@ -63,12 +64,7 @@ RunningCalls::RunningCalls(const Java& java, std::span<const jclass> classes) {
       holders.Put(reinterpret_cast<uintptr_t>(method), one);
     });
   }
-  const LocalFrame frame(java.jni, 16);
-  jint count = 0;
-  JvmtiOwned<jvmtiStackInfo> stacks(java.jvmti);
-  if (java.jvmti->GetAllStackTraces(kMaxFrames, stacks.out(), &count) != JVMTI_ERROR_NONE) return;
-  if (java.jni->EnsureLocalCapacity(count + 16) != JNI_OK) java.jni->ExceptionClear();
-  for (const jvmtiStackInfo& stack : std::span(stacks.get(), count)) {
+  for (const jvmtiStackInfo& stack : AllStacks(java.jvmti, java.jni, kMaxFrames)) {
     for (const jvmtiFrameInfo& call : std::span(stack.frame_buffer, stack.frame_count)) {
       const auto method = reinterpret_cast<uintptr_t>(call.method);
       const jclass* holder = holders.Find(method);
@@ -87,7 +83,9 @@ void RunningCalls::Add(const LoadedClass& loaded, const jvmtiFrameInfo& frame) {
   Call call{
       loaded.Key(), {}, NamesMethods() && probes::Matches(name.view()), IsInLoop(jvmti, frame)};
   call.name.Append(name.view());
-  if (call.is_probed || call.loops) (void)calls_.Push(call);
+  if ((call.is_probed || call.loops) && !calls_.Push(call)) {
+    probes::Note("So many methods are already running that not all of them are counted as such.");
+  }
 }
 
 void RunningCalls::Tell(ClassLedger& ledger) const {

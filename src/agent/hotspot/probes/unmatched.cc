@@ -23,8 +23,8 @@ bool ExpectMember(const Java& java, std::string_view pattern) {
   for (const char letter : type) class_name.Append(letter == '.' ? '/' : letter);
   const Local loader(java.jni, SystemLoader(java));
   ClassResource resource;
-  if (Local(java.jni, FindLoadedClass(java, class_name.c_str(), loader.get())).get() != nullptr ||
-      Local(java.jni, FindLoadedClass(java, class_name.c_str(), nullptr)).get() != nullptr ||
+  if (Local(java.jni, FindLoadedClass(java, class_name.view(), loader.get())).get() != nullptr ||
+      Local(java.jni, FindLoadedClass(java, class_name.view(), nullptr)).get() != nullptr ||
       !resource.Read(java, loader.get(), class_name.view())) {
     return false;
   }

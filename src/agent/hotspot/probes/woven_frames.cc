@@ -139,7 +139,7 @@ jclass AccessFrame::NamedClass() {
   }
   const Java java = visit_.java();
   const hotspot::Local loader(jni_, LoadedClass(java, Caller()).Loader());
-  jclass found = FindLoadedClass(java, place_.owner.data(), loader.get());
+  jclass found = FindLoadedClass(java, place_.owner, loader.get());
   jint status = 0;
   if (found != nullptr) java.jvmti->GetClassStatus(found, &status);
   return (status & JVMTI_CLASS_STATUS_INITIALIZED) != 0 ? found : nullptr;
