@@ -1,10 +1,12 @@
 #include <gtest/gtest.h>
+#include <sys/mman.h>
 
 #include <map>
 #include <random>
 
 #include "base/array.h"
 #include "base/flat_map.h"
+#include "base/pages.h"
 #include "base/text.h"
 
 namespace hotwick::base {
@@ -56,6 +58,15 @@ TEST(Text, CutsWhatDoesNotFit) {
   EXPECT_STREQ(text.c_str(), "pc=ff 12");
   EXPECT_EQ(Head("abc", 9), "abc");
   EXPECT_EQ(Tail("abc", 9), "");
+}
+
+TEST(Pages, AreZeroAfterADiscardEvenIfTheyWereLocked) {
+  auto* page = static_cast<char*>(AllocatePages(kPageSize));
+  ASSERT_EQ(mlock(page, kPageSize), 0);
+  page[0] = 1;
+  DiscardPages(page, kPageSize);
+  EXPECT_EQ(page[0], 0);
+  FreePages(page, kPageSize);
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include "base/pages.h"
 
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 namespace hotwick::base {
 
@@ -28,6 +30,11 @@ void FreePages(void* pages, size_t bytes) {
   if (pages != nullptr) munmap(pages, bytes);
 }
 
-void DiscardPages(void* pages, size_t bytes) { madvise(pages, bytes, MADV_DONTNEED); }
+// The kernel refuses pages that the program has locked with mlockall, and callers count on zeroes.
+void DiscardPages(void* pages, size_t bytes) {
+  if (madvise(pages, bytes, MADV_DONTNEED) == 0) return;
+  syscall(SYS_munlock, pages, bytes);
+  madvise(pages, bytes, MADV_DONTNEED);
+}
 
 }  // namespace hotwick::base

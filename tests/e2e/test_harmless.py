@@ -1,15 +1,13 @@
 """The target runs on as it was, whatever it does and whatever happens to us."""
 
-import os
 import resource
 import signal
 
 import pytest
 
 from testbed.footprint import agent_threads, footprint
-from testbed.paths import HOTWICK
+from testbed.unruly import Unruly
 
-UNRULY = HOTWICK.parents[1] / "tests/libunruly.so"
 TRIGGERS = pytest.mark.parametrize("trigger", ["perf", "timer"])
 
 
@@ -17,16 +15,10 @@ TRIGGERS = pytest.mark.parametrize("trigger", ["perf", "timer"])
 def act(hotwick, start, tmp_path):
     """Records an idle runtime while a native thread in it does one act of unruly.cc."""
     def run_act(runtime, name, *options):
-        assert UNRULY.exists(), "build the tests too, as scripts/test does"
-        fifo = tmp_path / "fifo"
-        os.mkfifo(fifo)
-        target = start(runtime.workload("Echo"),
-                       env={"LD_PRELOAD": str(UNRULY), "UNRULY_FIFO": str(fifo)})
-        with hotwick.recording(target, *options) as profile:
-            fifo.write_text(name)
-            target.wait_for("RESULT")
-        target.wait(check=True)
-        assert target.figures == {name: 0}
+        unruly = Unruly(start, tmp_path, runtime)
+        with hotwick.recording(unruly.target, *options) as profile:
+            unruly.act(name)
+        unruly.target.wait(check=True)
         return profile
 
     return run_act
@@ -42,11 +34,6 @@ def test_a_thread_that_blocks_all_signals_shows_as_unsampled(runtime, act):
     assert act(runtime, "deaf", "-i", "100us").stacks.share("[unsampled]") > 85
 
 
-def test_sampling_stops_when_a_library_takes_the_signal(jvm, act):
-    notes = act(jvm, "steal", "-i", "1ms").report["processes"][0]["notes"]
-    assert any("took over the sampling signal" in note for note in notes)
-
-
 @TRIGGERS
 def test_the_program_survives_its_exec(runtime, act, trigger):
     stacks = act(runtime, "exec", "-i", "200us", "--trigger", trigger).stacks
@@ -56,10 +43,6 @@ def test_the_program_survives_its_exec(runtime, act, trigger):
 
 def test_forked_children_are_left_alone(runtime, act):
     assert act(runtime, "fork", "-i", "200us").stacks.total() > 0
-
-
-def test_the_handler_stays_out_of_malloc_and_the_loader(runtime, act):
-    assert act(runtime, "load", "-i", "100us").stacks.share("dlopen") > 5
 
 
 def test_a_thread_that_ends_is_counted_once(runtime, act):

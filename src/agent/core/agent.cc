@@ -211,6 +211,8 @@ std::string_view PrepareHandler(const Runtime::Description& description) {
     void* memory = base::AllocatePages(Lanes::kCount * Lanes::kBytes);
     if (memory == nullptr) return "it has no address space left for sample buffers";
     g_handler.lanes.SetMemory(static_cast<std::byte*>(memory));
+    // A child that kept the socket would hide this process's end, or its exec, from the recorder.
+    pthread_atfork(nullptr, nullptr, [] { GuardedFd(g_session.channel.socket()).Close(); });
   }
   g_handler.hook.store(description.hook);
   SetBlockedHook(description.blocked_hook);

@@ -1,5 +1,6 @@
 #include "agent/core/channel.h"
 
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -18,6 +19,15 @@ bool PeerIsTrusted(int fd) {
          (peer.uid == 0 || peer.uid == geteuid());
 }
 
+// A program that has closed a standard stream may still read or write its number, or replace it.
+int NewSocket() {
+  const int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+  if (fd < 0 || fd > STDERR_FILENO) return fd;
+  const int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  close(fd);
+  return moved;
+}
+
 }  // namespace
 
 Channel Channel::Connect(std::string_view path) {
@@ -25,7 +35,7 @@ Channel Channel::Connect(std::string_view path) {
   if (path.size() >= sizeof(address.sun_path)) return {};
   std::copy(path.begin(), path.end(), address.sun_path);
 
-  const int fd = ::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+  const int fd = NewSocket();
   if (fd < 0) return {};
   // This bounds connect, which waits while the recorder's backlog is full.
   const timeval patience{.tv_sec = 1};

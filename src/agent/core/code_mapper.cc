@@ -5,6 +5,7 @@
 #include <ctime>
 
 #include "agent/core/agent.h"
+#include "agent/core/shortfalls.h"
 #include "base/futex.h"
 #include "base/hash.h"
 
@@ -173,8 +174,8 @@ void CodeMapper::ForgetUnseen() {
 }
 
 void CodeMapper::AddLine(uint32_t offset, wire::FrameId frame) {
-  // Past the cap, the last line covers the rest.
-  if (lines_.empty() || lines_.end()[-1].frame != frame) (void)lines_.Push({offset, frame});
+  if (!lines_.empty() && lines_.end()[-1].frame == frame) return;
+  if (!lines_.Push({offset, frame})) ReportShortfall(Shortfall::kCodeLines);
 }
 
 void CodeMapper::Send(Piece& piece, wire::FrameId name) {

@@ -5,9 +5,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <csignal>
 #include <ctime>
 
+#include "agent/core/shortfalls.h"
 #include "agent/core/task_files.h"
 #include "agent/signal/handler.h"
 #include "base/clock.h"
@@ -33,7 +35,8 @@ CpuTimers::~CpuTimers() {
 void CpuTimers::Set(const wire::SetTimer& request) {
   if (const int* old = timers_.Find(request.tid)) syscall(SYS_timer_delete, *old);
   timers_.Erase(request.tid);
-  if (request.period_ns == 0 || timers_.full()) return;
+  if (request.period_ns == 0) return;
+  if (timers_.full()) return ReportShortfall(Shortfall::kTimers);
 
   sigevent event{};
   event.sigev_value.sival_int = request.system_calls_only != 0 ? kSystemCallTimerMark : kTimerMark;
@@ -41,7 +44,11 @@ void CpuTimers::Set(const wire::SetTimer& request) {
   event.sigev_notify = SIGEV_THREAD_ID;
   event._sigev_un._tid = static_cast<pid_t>(request.tid);
   int timer = 0;
-  if (syscall(SYS_timer_create, CpuClockOf(request.tid), &event, &timer) != 0) return;
+  if (syscall(SYS_timer_create, CpuClockOf(request.tid), &event, &timer) != 0) {
+    // EINVAL means that the thread has ended.
+    if (errno != EINVAL) ReportShortfall(Shortfall::kTimers);
+    return;
+  }
   const itimerspec schedule{base::ToTimespec(request.period_ns),
                             base::ToTimespec(request.first_ns)};
   if (timers_.Put(request.tid, timer) == nullptr ||

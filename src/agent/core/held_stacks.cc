@@ -1,6 +1,7 @@
 #include "agent/core/held_stacks.h"
 
 #include "agent/core/blocked_threads.h"
+#include "agent/core/shortfalls.h"
 #include "base/hash.h"
 
 namespace hotwick::agent {
@@ -28,6 +29,7 @@ void HeldStacks::Hold(const TimedEvent& event, const EventStack& stack) {
     // The waits under way lose their stacks once, rather than all later ones.
     if (by_content_.full() || frames_.size() + stack.frames.size() > kMostFrames ||
         letters_.size() + name.size() > kMostLetters || held_.full()) {
+      ReportShortfall(Shortfall::kHeldStacks);
       held_.Clear();
       by_content_.Clear();
       frames_.Clear();

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "agent/core/blocked_threads.h"
+#include "agent/core/shortfalls.h"
 #include "agent/signal/rates.h"
 #include "base/clock.h"
 #include "base/hash.h"
@@ -58,6 +59,8 @@ uint64_t LockWatcher::Poll() {
     waits.UnpinAndLeave(slot);
   });
   waits.ForEach([&](Slot slot) { Hand(waits.Sweep(slot)); });
+  // A flight recorder's saves, and a killed process, never get the count that Finish gives.
+  if (g_locks.overflows.load() != 0) ReportShortfall(Shortfall::kLockWaits);
   // Jitter, so as not to keep step with the program.
   const uint64_t period_ns =
       SlowdownOf(Rate::kLocks) * std::max(context_.interval_ns, kShortestPeriodNs);

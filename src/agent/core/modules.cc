@@ -9,6 +9,8 @@
 #include <cstring>
 #include <span>
 
+#include "agent/core/shortfalls.h"
+
 namespace hotwick::agent {
 namespace {
 
@@ -92,10 +94,10 @@ void Modules::Add(const dl_phdr_info& file) {
     }
   }
   module.build_id_size = static_cast<uint32_t>(build_id.size());
-  // The code of a file that does not fit reads as "[unknown]".
-  if (module.code_end != 0 && text_.Append(build_id) && text_.Append(PathOf(file)) &&
-      text_.Push('\0')) {
-    (void)modules_.Push(module);
+  if (module.code_end == 0) return;
+  if (!text_.Append(build_id) || !text_.Append(PathOf(file)) || !text_.Push('\0') ||
+      !modules_.Push(module)) {
+    ReportShortfall(Shortfall::kLibraries);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "agent/core/shortfalls.h"
 #include "agent/signal/labels.h"
 
 namespace hotwick::agent {
@@ -39,7 +40,7 @@ void NamedCode::AddRangesOf(const Hub& hub, uint64_t index) {
     if (range.serial == 0 || range.end <= range.start) continue;
     if (!ranges_.Push({range.start, range.end, range.added_ns, range.withdrawn_ns,
                        index << kHubShift | range.serial, entry, names + at * Hub::kNameBytes})) {
-      return;
+      return ReportShortfall(Shortfall::kNamedCode);
     }
   }
 }

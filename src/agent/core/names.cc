@@ -114,6 +114,7 @@ void Names::NameThread(uint32_t tid, std::string_view name) {
 }
 
 void Names::Note(std::string_view sentence) {
+  // The recorder keeps fewer notes than fit here, and says when it has left some out.
   const uint64_t key = HashText(sentence);
   if (notes_.Find(key) != nullptr || notes_.full() || !output_.MakeRoom()) return;
   if (ring_.Write(wire::NoteRecord{}, sentence)) notes_.Put(key, true);

@@ -96,7 +96,9 @@ void NoteOverlaid(void** address) {
 }
 
 bool WasOverlaid(void** address) {
-  return std::ranges::any_of(g_overlaid, [&](const auto& entry) { return entry == address; });
+  // Once the table is full, any slot may have been.
+  return g_overlaid.back() != nullptr ||
+         std::ranges::any_of(g_overlaid, [&](const auto& entry) { return entry == address; });
 }
 
 }  // namespace

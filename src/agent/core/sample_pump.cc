@@ -10,6 +10,7 @@
 #include "agent/core/held_stacks.h"
 #include "agent/core/label_session.h"
 #include "agent/core/sample_signal.h"
+#include "agent/core/shortfalls.h"
 #include "agent/core/stack_walker.h"
 #include "agent/core/wall_sampler.h"
 #include "agent/signal/handler.h"
@@ -97,6 +98,7 @@ class Pump {
     setup_.heap.EndBatch();
     setup_.probe.EndBatch(last);
     WriteDroppedEvents(output_);
+    shortfalls_.Write(output_.names());
     if (complete) {
       output_.WriteIfRoom(wire::BatchEndRecord{start, g_handler.lanes.dropped(), dropped_});
     }
@@ -171,6 +173,7 @@ class Pump {
   RingOutput& output_;
   ProcessMemory memory_;
   HeldStacks held_;
+  ShortfallNotes shortfalls_;
   LabelSession labels_{output_, memory_};
   CostBudget budget_{(SessionFeatures() & wire::kKeepBudget) != 0};
   uint64_t dropped_ = 0;

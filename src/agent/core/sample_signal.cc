@@ -2,6 +2,7 @@
 
 #include <array>
 #include <csignal>
+#include <initializer_list>
 
 #include "agent/signal/handler.h"
 #include "agent/signal/stack_extent.h"
@@ -28,7 +29,15 @@ bool Install(int signal, bool shared) {
   if (!HasHandler(action)) {
     action = {};
     action.sa_flags = SA_ONSTACK;
+    // Another handler on top of ours may not fit an alternate stack, or may jump out of it and
+    // leave a lane claimed. A fault that is blocked would kill.
+    sigfillset(&action.sa_mask);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS}) {
+      sigdelset(&action.sa_mask, fault);
+    }
   }
+  // With the first, the second sample would kill. With the other, queued ones would pile up frames.
+  action.sa_flags &= ~static_cast<int>(SA_RESETHAND | SA_NODEFER);
   action.sa_flags |= SA_SIGINFO | SA_RESTART;
   action.sa_sigaction = HandleSampleSignal;
   return sigaction(signal, &action, nullptr) == 0;

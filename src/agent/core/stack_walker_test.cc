@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <gtest/gtest.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -11,7 +13,9 @@
 #include <thread>
 #include <vector>
 
+#include "agent/core/channel.h"
 #include "agent/core/sample_signal.h"
+#include "agent/core/shortfalls.h"
 #include "agent/signal/stack_extent.h"
 #include "base/clock.h"
 
@@ -183,6 +187,47 @@ TEST(SampleSignal, LeavesASignalThatIsInUseToItsOwner) {
   EXPECT_EQ(ClaimSampleSignal(0), SIGSTKFLT);
   signal(SIGSTKFLT, theirs);
   EXPECT_EQ(ClaimSampleSignal(0), 0);
+}
+
+TEST_F(Walker, AShortfallIsNotedOnceAndAsSoonAsThereIsRoom) {
+  wire::RingReader reader(shared_);
+  std::array<char, wire::kMaxRecordBytes> buffer{};
+  ShortfallNotes notes;
+  ReportShortfall(Shortfall::kLibraries);
+  has_room_ = false;
+  notes.Write(names_);
+  has_room_ = true;
+  EXPECT_FALSE(reader.Next(buffer));
+  notes.Write(names_);
+  notes.Write(names_);
+  EXPECT_NE(reader.Next(buffer).value_or(wire::RecordView{}).bytes.find("table of libraries"),
+            std::string_view::npos);
+  EXPECT_FALSE(reader.Next(buffer));
+}
+
+TEST(SampleSignal, KeepsOtherHandlersOffItsOwnButNotFaults) {
+  struct sigaction action = {};
+  ASSERT_EQ(sigaction(ClaimSampleSignal(0), nullptr, &action), 0);
+  EXPECT_EQ(sigismember(&action.sa_mask, SIGUSR2), 1);
+  EXPECT_EQ(sigismember(&action.sa_mask, SIGSEGV), 0);
+}
+
+TEST(Channel, NeverTakesTheNumberOfAStandardStream) {
+  const std::string path = testing::TempDir() + "channel-" + std::to_string(getpid());
+  sockaddr_un address{.sun_family = AF_UNIX};
+  path.copy(address.sun_path, sizeof(address.sun_path) - 1);
+  const int listener = socket(AF_UNIX, SOCK_SEQPACKET, 0);
+  ASSERT_EQ(bind(listener, reinterpret_cast<const sockaddr*>(&address), sizeof(address)), 0);
+  ASSERT_EQ(listen(listener, 1), 0);
+  const int input = dup(STDIN_FILENO);
+  close(STDIN_FILENO);
+  Channel channel = Channel::Connect(path);
+  EXPECT_GT(channel.socket().Checked(), STDERR_FILENO);
+  channel.Close();
+  dup2(input, STDIN_FILENO);
+  close(input);
+  close(listener);
+  unlink(path.c_str());
 }
 
 }  // namespace

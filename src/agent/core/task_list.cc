@@ -8,6 +8,8 @@
 #include <array>
 #include <cstdlib>
 
+#include "agent/core/shortfalls.h"
+
 namespace hotwick::agent {
 namespace {
 
@@ -31,7 +33,7 @@ std::span<const uint32_t> TaskList::Read() {
       const auto& entry = *reinterpret_cast<const dirent64*>(buffer.data() + at);
       at += entry.d_reclen;
       youngest_ = TidOf(entry);
-      if (youngest_ != 0 && !tids_.Push(youngest_)) break;
+      if (youngest_ != 0 && !tids_.Push(youngest_)) ReportShortfall(Shortfall::kThreads);
     }
   }
   std::ranges::sort(tids_);

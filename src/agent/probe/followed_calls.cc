@@ -28,6 +28,7 @@ constinit std::array<Slot, kSlots> g_slots{};
 constinit std::array<Lines, kSlots>* g_lines = nullptr;  // Never freed.
 constinit std::atomic<uint32_t> g_usable_slots = 0;
 constinit std::atomic<uint32_t> g_serial = 0;
+constinit std::atomic<bool> g_missed = false;
 
 Slot* SlotOf(uint32_t token) {
   Slot& slot = g_slots[token % kSlots];
@@ -42,6 +43,7 @@ bool PrepareFollowing(bool many) {
   }
   if (g_lines == nullptr) return false;
   for (Slot& slot : g_slots) slot.token.store(0);
+  g_missed.store(false);
   g_usable_slots.store(many ? kSlots : 1);
   return true;
 }
@@ -68,8 +70,11 @@ uint32_t Follow(uint32_t site) {
     slot.start = Ticks();
     return token;
   }
+  if (g_usable_slots.load() == kSlots && !g_missed.load()) g_missed.store(true);
   return 0;
 }
+
+bool TakeMissedCalls() { return g_missed.exchange(false); }
 
 void StepLine(uint32_t token, uint32_t line) {
   Slot* slot = SlotOf(token);

@@ -24,6 +24,8 @@ void EndFollowing();
 
 // Returns a token, or 0 when no slot is free.
 uint32_t Follow(uint32_t site);
+// Whether Follow has found all of many slots taken since the last call.
+bool TakeMissedCalls();
 // For a token that is 0 or stale the site is 0, and Unfollow does nothing.
 FollowedCall FindFollowed(uint32_t token);
 void Unfollow(uint32_t token);

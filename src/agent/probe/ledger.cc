@@ -132,8 +132,8 @@ void AddNearNames() {
 
 void TakeQueued(base::Array<char>& records) {
   WithLedger([&](Ledger& ledger) {
-    if (ledger.left_out != 0)
-      ledger.Notice(NoticeKind::kTooMany, std::exchange(ledger.left_out, 0));
+    const wire::NoticeRecord too_many{NoticeKind::kTooMany, 0, 0, ledger.left_out};
+    if (ledger.left_out != 0 && ledger.Queue(too_many, {}, {})) ledger.left_out = 0;
     ledger.queued.Swap(records);
   });
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/probe/followed_calls.h"
 #include "agent/probe/near_names.h"
 
 namespace hotwick::agent {
@@ -68,6 +69,15 @@ TEST(NearNames, KeepsTheNearestFirst) {
   EXPECT_TRUE(IsNearTypeOf("Crat.total", "com.shop.Cart"));
   EXPECT_TRUE(IsNearTypeOf("Cart.Line.total", "com.shop.Cart$Line"));
   EXPECT_FALSE(IsNearTypeOf("Cart.total", "java.lang.Integer"));
+}
+
+TEST(FollowedCalls, ACallThatFindsNoSlotIsToldOf) {
+  ASSERT_TRUE(probes::PrepareFollowing(true));
+  for (int call = 0; call < 8; ++call) EXPECT_NE(probes::Follow(1), 0U);
+  EXPECT_FALSE(probes::TakeMissedCalls());
+  EXPECT_EQ(probes::Follow(1), 0U);
+  EXPECT_TRUE(probes::TakeMissedCalls());
+  probes::EndFollowing();
 }
 
 }  // namespace

@@ -58,6 +58,9 @@ void Reporter::EndBatch(bool last) {
       !std::exchange(told_of_limit_, true)) {
     AddNotice(wire::NoticeKind::kLimitReached);
   }
+  if (TakeMissedCalls()) {
+    Note("Only 8 calls are followed at once, so some that ran beside those were not looked at.");
+  }
   if (last) AddNearNames();
   WriteQueued();
   if (!last && now < tallied_ns_ + kTallyPeriodNs) return;

@@ -44,6 +44,18 @@ bool IsWatched() { return g_death.state.load() != DeathSlot::kOff && g_death.pro
           nullptr, 0);
 }
 
+void TellWords(std::string_view text) {
+  constexpr size_t kMostPiecesAtOnce = 16;
+  for (size_t pieces = 0; !text.empty(); ++pieces, text = base::Tail(text, sizeof(Dying::words))) {
+    const size_t spoken = g_death.spoken_bytes.fetch_add(sizeof(Dying)) + sizeof(Dying);
+    if (spoken > kMaxSpokenBytes) return;
+    if (pieces == kMostPiecesAtOnce || spoken == kMaxSpokenBytes) {
+      return Tell(Dying::Stage::kWords, 0, "[cut]\n");
+    }
+    Tell(Dying::Stage::kWords, 0, text);
+  }
+}
+
 bool IsSpeaker(uint32_t tid) {
   return std::ranges::any_of(g_death.speakers, [&](const auto& speaker) { return speaker == tid; });
 }
@@ -136,15 +148,7 @@ void Overhear(std::string_view text, std::span<const std::string_view> openings)
   const int saved_errno = errno;
   const uint32_t tid = OwnTid();
   if (opens) AddSpeaker(tid);
-  if (tid == g_death.tid || IsSpeaker(tid)) {
-    constexpr size_t kPieceBytes = sizeof(Dying::words);
-    constexpr size_t kMostAtOnce = 16 * kPieceBytes;
-    for (text = base::Head(text, kMostAtOnce);
-         !text.empty() && g_death.spoken_bytes.fetch_add(sizeof(Dying)) < kMaxSpokenBytes;
-         text = base::Tail(text, kPieceBytes)) {
-      Tell(Dying::Stage::kWords, 0, text);
-    }
-  }
+  if (tid == g_death.tid || IsSpeaker(tid)) TellWords(text);
   errno = saved_errno;
 }
 

@@ -57,7 +57,8 @@ bool CopyThread(wire::SampleRecord record, const unwind::Registers& registers, u
   const uintptr_t sp = registers.frame().sp;
   record.place = wire::PlaceOf(registers.frame().pc.address(), sp);
   const uintptr_t start = CopyStart(sp);
-  const size_t readable = (ReadableStackEnd(record.tid, sp) - start) & ~(kWordBytes - 1);
+  const uintptr_t end = ReadableStackEnd(record.tid, sp);
+  const size_t readable = end == sp ? 0 : (end - start) & ~(kWordBytes - 1);
   const size_t limit = g_handler.stack_bytes.load(std::memory_order_relaxed);
   const size_t bytes = std::min(readable, limit);
   record.truncated = bytes < readable ? 1 : 0;
@@ -103,6 +104,23 @@ void TakeSample(wire::SampleRecord record, ucontext_t& context) {
   SampleRunningHolder(record.ticks(), context);
 }
 
+// No lane has this much room.
+void CountAsDropped(const wire::SampleRecord& record) {
+  g_handler.lanes.Add(Lanes::kBytes + 1, record.ticks(), [](RawSample& /*sample*/) {});
+}
+
+void PassOn(int signal, siginfo_t* info, void* context) {
+  g_handler.passed_on_ns.store(base::MonotonicNs(), std::memory_order_relaxed);
+  const struct sigaction& previous = g_handler.previous;
+  if (previous.sa_handler == SIG_DFL || previous.sa_handler == SIG_IGN) return;
+  if ((previous.sa_flags & SA_SIGINFO) == 0) {
+    previous.sa_handler(signal);
+  } else if (info != nullptr) {
+    // One without its details may well be ours, and would make that handler fault.
+    previous.sa_sigaction(signal, info, context);
+  }
+}
+
 }  // namespace
 
 uint32_t Attachment::size() const {
@@ -145,27 +163,18 @@ bool AddWithoutStack(const Attachment& attachment) {
   });
 }
 
+// A library that has saved this handler may call it with less than the kernel gives.
 void HandleSampleSignal(int signal, siginfo_t* info, void* context) {
-  const auto record = info != nullptr && context != nullptr ? RecordFor(*info) : std::nullopt;
-  if (record) {
+  auto* const interrupted = static_cast<ucontext_t*>(context);
+  if (const auto record = info != nullptr ? RecordFor(*info) : std::nullopt) {
     // Acquire: pairs with the store that starts a session, after the lanes have memory.
     if (!g_handler.sampling.load(std::memory_order_acquire)) return;
+    if (interrupted == nullptr) return CountAsDropped(*record);
     const int saved_errno = errno;
-    TakeSample(*record, *static_cast<ucontext_t*>(context));
+    TakeSample(*record, *interrupted);
     errno = saved_errno;
-    return;
-  }
-  if (info != nullptr && context != nullptr &&
-      AnswerRollCall(*info, *static_cast<ucontext_t*>(context))) {
-    return;
-  }
-  g_handler.passed_on_ns.store(base::MonotonicNs(), std::memory_order_relaxed);
-  const struct sigaction& previous = g_handler.previous;
-  if (previous.sa_handler == SIG_DFL || previous.sa_handler == SIG_IGN) return;
-  if ((previous.sa_flags & SA_SIGINFO) != 0) {
-    previous.sa_sigaction(signal, info, context);
-  } else {
-    previous.sa_handler(signal);
+  } else if (info == nullptr || interrupted == nullptr || !AnswerRollCall(*info, *interrupted)) {
+    PassOn(signal, info, context);
   }
 }
 

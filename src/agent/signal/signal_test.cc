@@ -1,14 +1,20 @@
 #include <gtest/gtest.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
+#include <functional>
+#include <string>
 #include <thread>
 
+#include "agent/signal/death.h"
 #include "agent/signal/handler.h"
 #include "agent/signal/lanes.h"
 #include "agent/signal/stack_extent.h"
 #include "base/pages.h"
+#include "wire/crash_records.h"
 
 namespace hotwick::agent {
 namespace {
@@ -61,6 +67,20 @@ TEST_F(LanesTest, DropsAndCountsWhenAllAreFull) {
   size_t arrived = 0;
   EXPECT_TRUE(lanes_.Drain([&](const RawSample&) { ++arrived; }));
   EXPECT_EQ(arrived, Lanes::kCount);
+}
+
+TEST_F(LanesTest, ASampleInsideAnotherTakesTheNextLaneOrIsCounted) {
+  const std::function<void()> nest = [&] {
+    lanes_.Add(sizeof(RawSample), 1, [&](RawSample& sample) {
+      nest();
+      sample = {};
+    });
+  };
+  nest();
+  size_t arrived = 0;
+  EXPECT_TRUE(lanes_.Drain([&](const RawSample&) { ++arrived; }));
+  EXPECT_EQ(arrived, Lanes::kCount);
+  EXPECT_EQ(lanes_.dropped(), 1U);
 }
 
 TEST_F(LanesTest, OnlyWhatTheRuntimeCouldFreeIsAwaited) {
@@ -121,6 +141,61 @@ TEST(Handler, PassesOnWhatIsNotOurs) {
   info.si_code = POLL_IN;
   HandleSampleSignal(SIGURG, &info, &context);
   EXPECT_EQ(g_forwarded, 3);
+}
+
+TEST(Handler, SparesTheEarlierHandlerANullPointerThatMayBeOurFault) {
+  g_forwarded = 0;
+  g_handler.previous.sa_sigaction = [](int, siginfo_t*, void*) { ++g_forwarded; };
+  g_handler.previous.sa_flags = SA_SIGINFO;
+  siginfo_t info{};
+  info.si_code = POLL_IN;
+  HandleSampleSignal(SIGURG, &info, nullptr);
+  HandleSampleSignal(SIGURG, nullptr, nullptr);
+  EXPECT_EQ(g_forwarded, 0);
+  info.si_code = SI_TKILL;
+  HandleSampleSignal(SIGURG, &info, nullptr);
+  EXPECT_EQ(g_forwarded, 1);
+  g_handler.previous = {};
+}
+
+TEST(Handler, CopiesNothingWhereTheStackPointerIsPastItsMemory) {
+  g_handler.lanes.SetMemory(
+      static_cast<std::byte*>(base::AllocatePages(Lanes::kCount * Lanes::kBytes)));
+  g_handler.stack_bytes = StackBytesFor(1);
+  void* guard = mmap(nullptr, base::kPageSize, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  for (const greg_t offset : {0, 8, 1000}) {
+    ucontext_t context{};
+    context.uc_mcontext.gregs[REG_RSP] = reinterpret_cast<greg_t>(guard) + offset;
+    EXPECT_TRUE(TakeSampleAt(context, {}));
+  }
+  g_handler.lanes.Drain([](const RawSample& sample) { EXPECT_EQ(sample.stack_bytes, 0U); });
+  munmap(guard, base::kPageSize);
+}
+
+TEST(LastWords, AreMarkedWhereTheyAreCut) {
+  std::array<int, 2> ends{};
+  ASSERT_EQ(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK, 0, ends.data()), 0);
+  struct stat identity = {};
+  fstat(ends[0], &identity);
+  g_death.socket = ends[0];
+  g_death.socket_inode = identity.st_ino;
+  g_death.process = getpid();
+  g_death.state = DeathSlot::kArmed;
+  const auto heard = [&] {
+    std::string text;
+    for (wire::Dying piece; read(ends[1], &piece, sizeof(piece)) > 0;) text += piece.words.view();
+    return text;
+  };
+  constexpr std::array<std::string_view, 1> kOpenings{"x"};
+
+  Overhear("xyz", kOpenings);
+  EXPECT_EQ(heard(), "xyz");
+  Overhear(std::string(5000, 'x'), kOpenings);
+  EXPECT_EQ(heard(), std::string(3840, 'x') + "[cut]\n");
+  for (int count = 0; count < 200; ++count) Overhear("y", kOpenings);
+  EXPECT_TRUE(heard().ends_with("y[cut]\n"));
+  g_death.state = DeathSlot::kOff;
+  for (const int end : ends) close(end);
 }
 
 }  // namespace

@@ -25,6 +25,11 @@ std::array<std::atomic<uint64_t>, 4096> g_proven_pages;
 uint32_t g_main_tid;
 uintptr_t g_main_stack_top;
 
+// A coroutine can begin at the very end of its memory, and a large frame can reach into a guard.
+uintptr_t EndOfForeignStack(uintptr_t sp) {
+  return IsReadable(sp) ? (sp / kPageSize + 1) * kPageSize : sp;
+}
+
 }  // namespace
 
 void LearnMainStack() {
@@ -49,10 +54,9 @@ bool IsReadable(uintptr_t address) {
 
 uintptr_t ReadableStackEnd(uint32_t tid, uintptr_t sp) {
   const uintptr_t top = MainStackTop(tid).value_or(unwind::ThreadPointer());
-  const uintptr_t page_end = (sp / kPageSize + 1) * kPageSize;
   const uintptr_t top_page = top / kPageSize;
   const uintptr_t needed = top_page - sp / kPageSize;
-  if (sp >= top || needed > kPageCountMask) return page_end;
+  if (sp >= top || needed > kPageCountMask) return EndOfForeignStack(sp);
 
   std::atomic<uint64_t>& entry = g_proven_pages[tid % g_proven_pages.size()];
   const uint64_t owner = base::Hash(top, tid) & ~kPageCountMask;
@@ -63,7 +67,7 @@ uintptr_t ReadableStackEnd(uint32_t tid, uintptr_t sp) {
   // Probing downwards stops at the guard page when `sp` is on another stack.
   while (proven < needed && IsReadable((top_page - proven - 1) * kPageSize)) ++proven;
   entry.store(owner | proven, std::memory_order_relaxed);
-  return proven == needed ? top : page_end;
+  return proven == needed ? top : EndOfForeignStack(sp);
 }
 
 }  // namespace hotwick::agent

@@ -11,7 +11,8 @@ void LearnMainStack();
 std::optional<uintptr_t> MainStackTop(uint32_t tid);
 
 // An address above `sp` up to which the calling thread can read its stack without a fault: the
-// stack's top, or, on a stack that is not the thread's own, the end of the page of `sp`.
+// stack's top, or, on a stack that is not the thread's own, the end of the page of `sp`. It is `sp`
+// itself when not even that page can be read.
 uintptr_t ReadableStackEnd(uint32_t tid, uintptr_t sp);
 
 // Asks the kernel, so it is slow, and true only for now.

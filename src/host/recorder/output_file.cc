@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,7 +39,27 @@ os::Fd OutputFile::Take() {
   // Without its descriptor the writer's first flush fails, and says so.
   if (IsRegular(fd_.get()) && ftruncate(fd_.get(), 0) != 0) return {};
   if (IsRegular(fd_.get())) fchmod(fd_.get(), 0600);
+  if (IsRegular(fd_.get())) taken_ = os::Fd(fcntl(fd_.get(), F_DUPFD_CLOEXEC, 0));
   return std::move(fd_);
+}
+
+Status OutputFile::RestoreIfDeleted() {
+  const os::Fd taken = std::exchange(taken_, {});
+  struct stat status = {};
+  if (!taken || fstat(taken.get(), &status) != 0 || status.st_nlink != 0) return {};
+  // A file in memory never had a link.
+  const std::string own_path = fmt::format("/proc/self/fd/{}", taken.get());
+  if (struct stat named = {}; stat(path_.c_str(), &named) == 0 && named.st_dev == status.st_dev &&
+                              named.st_ino == status.st_ino) {
+    return {};
+  }
+  const os::Fd source(open(own_path.c_str(), O_RDONLY | O_CLOEXEC));
+  const os::Fd copy(source ? open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)
+                           : -1);
+  ssize_t copied = copy ? 1 : -1;
+  while (copied > 0) copied = sendfile(copy.get(), source.get(), nullptr, size_t{1} << 30);
+  if (copied == 0) return {};
+  return FailErrno("{} was deleted during the recording, and cannot be written again", path_);
 }
 
 }  // namespace hotwick::recorder

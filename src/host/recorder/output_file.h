@@ -19,6 +19,8 @@ class OutputFile {
 
   // Empties the file and hands it over.
   os::Fd Take();
+  // Once it has been written: puts it back at its path, if it has been deleted meanwhile.
+  Status RestoreIfDeleted();
 
   const std::string& path() const { return path_; }
 
@@ -27,6 +29,7 @@ class OutputFile {
       : fd_(std::move(fd)), path_(std::move(path)), created_(created) {}
 
   os::Fd fd_;
+  os::Fd taken_;
   std::string path_;
   bool created_;
 };

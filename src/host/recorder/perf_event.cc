@@ -8,8 +8,10 @@
 
 #include <algorithm>
 #include <csignal>
+#include <sstream>
 
 #include "base/clock.h"
+#include "host/os/process.h"
 
 namespace hotwick::recorder {
 namespace {
@@ -36,10 +38,55 @@ uint32_t AllowanceFor(PerfEvent::Kind kind, uint64_t period, pid_t thread) {
       std::max(std::min(wanted, QueueLimitOf(thread) / kQueueParts), kLeastAllowance));
 }
 
+// Signals stay queued for a thread that blocks them, from one recording to the next. So it gets the
+// rest of its allowance only when one has arrived.
+uint32_t FirstGrant(uint32_t allowance, const os::TaskStatus& thread, int signal) {
+  constexpr uint32_t kOnTrust = 32;
+  if (!os::HasSignal(thread.blocked_signals, signal)) return allowance;
+  return std::min(allowance, os::HasSignal(thread.pending_signals, signal) ? 1 : kOnTrust);
+}
+
+// The kernel drops the signals without a word unless they come from the target's user, or from the
+// machine's own root. No capability makes up for that.
+bool MaySignal(pid_t pid) {
+  const auto target = os::ReadTaskStatus(pid);
+  if (!target || target->uid == geteuid() || target->uid == getuid()) return true;
+  const auto map = os::ReadFile("/proc/self/uid_map");
+  std::istringstream ranges(map ? *map : "0 0 1");
+  for (uid_t inside = 0, outside = 0, count = 0; ranges >> inside >> outside >> count;) {
+    if (inside == geteuid() && outside == 0) return true;
+  }
+  return false;
+}
+
 bool LeavesEnoughDescriptors(int fd) {
   rlimit limit{};
   return getrlimit(RLIMIT_NOFILE, &limit) != 0 ||
          static_cast<rlim_t>(fd) + kSpareDescriptors < limit.rlim_cur;
+}
+
+Result<os::Fd> OpenDisabled(PerfEvent::Kind kind, uint64_t period, pid_t thread, int signal) {
+  perf_event_attr attributes = SoftwareEvent(
+      kind == PerfEvent::Kind::kCpuClock ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_SW_PAGE_FAULTS,
+      period);
+  attributes.disabled = 1;
+  // A signal raised in the kernel would make a system call that is about to block return EINTR.
+  attributes.exclude_kernel = 1;
+  // A new program has no handler, and most signals would kill it. This needs Linux 5.13.
+  attributes.remove_on_exec = 1;
+  os::Fd fd = OpenPerfEvent(attributes, thread);
+  if (!fd && errno == EINVAL && signal == SIGURG) {
+    attributes.remove_on_exec = 0;
+    fd = OpenPerfEvent(attributes, thread);
+  }
+  if (!fd) return FailErrno("perf_event_open");
+
+  const f_owner_ex owner{F_OWNER_TID, thread};
+  if (fcntl(fd.get(), F_SETOWN_EX, &owner) != 0 || fcntl(fd.get(), F_SETSIG, signal) != 0 ||
+      fcntl(fd.get(), F_SETFL, O_ASYNC) != 0) {
+    return FailErrno("starting a perf event");
+  }
+  return fd;
 }
 
 }  // namespace
@@ -63,30 +110,22 @@ os::Fd OpenPerfEvent(const perf_event_attr& attributes, pid_t thread) {
 }
 
 Result<PerfEvent> PerfEvent::Open(Kind kind, uint64_t period, pid_t thread, int signal) {
-  perf_event_attr attributes = SoftwareEvent(
-      kind == Kind::kCpuClock ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_SW_PAGE_FAULTS, period);
-  attributes.disabled = 1;
-  // A signal raised in the kernel would make a system call that is about to block return EINTR.
-  attributes.exclude_kernel = 1;
-  // A new program has no handler, and most signals would kill it. This needs Linux 5.13.
-  attributes.remove_on_exec = 1;
-  os::Fd fd = OpenPerfEvent(attributes, thread);
-  if (!fd && errno == EINVAL && signal == SIGURG) {
-    attributes.remove_on_exec = 0;
-    fd = OpenPerfEvent(attributes, thread);
+  auto fd = OpenDisabled(kind, period, thread, signal);
+  if (!fd) return fd.error();
+  // An exec removes only the events that are open by then, so this is read after the opening.
+  const auto status = signal == SIGURG ? os::TaskStatus{} : os::ReadTaskStatus(thread);
+  if (!status || (signal != SIGURG && !os::HasSignal(status->caught_signals, signal))) {
+    return Error{"the thread has ended, or has no handler for the signal", ESRCH};
   }
-  if (!fd) return FailErrno("perf_event_open");
-
   const uint32_t allowance =
       signal >= kFirstRealTimeSignal ? AllowanceFor(kind, period, thread) : 0;
-  const f_owner_ex owner{F_OWNER_TID, thread};
-  if (fcntl(fd.get(), F_SETOWN_EX, &owner) != 0 || fcntl(fd.get(), F_SETSIG, signal) != 0 ||
-      fcntl(fd.get(), F_SETFL, O_ASYNC) != 0 ||
-      ioctl(fd.get(), allowance == 0 ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_REFRESH, allowance) !=
-          0) {
+  PerfEvent event(std::move(*fd), period, allowance);
+  event.granted_ = FirstGrant(allowance, *status, signal);
+  if (ioctl(event.fd(), allowance == 0 ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_REFRESH,
+            event.granted_) != 0) {
     return FailErrno("starting a perf event");
   }
-  return PerfEvent(std::move(fd), period, allowance);
+  return event;
 }
 
 void PerfEvent::Acknowledge() {
@@ -118,8 +157,14 @@ Status CheckPerf(pid_t pid, int signal) {
     return Error{"the target may queue too few signals for perf; raise its `ulimit -i`", EAGAIN};
   }
   constexpr uint64_t kNever = uint64_t{1} << 60;
-  const auto event = PerfEvent::Open(PerfEvent::Kind::kCpuClock, kNever, pid, signal);
-  if (event) return {};
+  const auto event = OpenDisabled(PerfEvent::Kind::kCpuClock, kNever, pid, signal);
+  if (event && MaySignal(pid)) return {};
+  if (event) {
+    return Error{
+        "perf may not signal another user's process from here; use --trigger timer, or run "
+        "hotwick as that user",
+        EPERM};
+  }
   return Error{fmt::format("perf is not available ({}); use --trigger timer, or set "
                            "kernel.perf_event_paranoid to 2 or less",
                            event.error().message),

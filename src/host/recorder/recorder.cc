@@ -127,6 +127,7 @@ Status Recorder::Finish(int signal_fd, const std::function<bool()>& interrupted)
   if (!writer_) return {};
   if (flight_) return flight_->Finish(stopped_ns, output_);
   Status finished = writer_->Finish(stopped_ns);
+  if (finished) finished = output_.RestoreIfDeleted();
   if (settings_.follower != nullptr) settings_.follower->OnFlush(stopped_ns, true);
   return finished;
 }

@@ -170,34 +170,66 @@ void Spin(uint64_t cpu_ns) {
   }
 }
 
-TEST(PerfEvent, QueuesOnlyItsAllowanceOfABlockedSignal) {
-  if (!CheckPerf(gettid(), SIGRTMIN)) GTEST_SKIP() << "perf is forbidden here";
-  sigset_t set;
-  sigemptyset(&set);
-  sigaddset(&set, SIGRTMIN);
-  sigprocmask(SIG_BLOCK, &set, nullptr);
-  const auto take_pending = [&] {
+class QueuedSignals : public testing::Test {
+ protected:
+  void SetUp() override {
+    sigemptyset(&set_);
+    sigaddset(&set_, SIGRTMIN);
+    if (!CheckPerf(gettid(), SIGRTMIN)) GTEST_SKIP() << "perf is forbidden here";
+    (void)signal(SIGRTMIN, [](int) {});
+  }
+  void TearDown() override { sigprocmask(SIG_UNBLOCK, &set_, nullptr); }
+
+  // Its allowance is 100.
+  static Result<PerfEvent> Open() {
+    rlimit queue{};
+    getrlimit(RLIMIT_SIGPENDING, &queue);
+    const rlimit small{1600, queue.rlim_max};
+    setrlimit(RLIMIT_SIGPENDING, &small);
+    auto event = PerfEvent::Open(PerfEvent::Kind::kCpuClock, 100'000, gettid(), SIGRTMIN);
+    setrlimit(RLIMIT_SIGPENDING, &queue);
+    return event;
+  }
+  void Block() { sigprocmask(SIG_BLOCK, &set_, nullptr); }
+  int SpinAndTakePending() {
+    Spin(50 * base::kNsPerMs);
     const timespec now{};
     int count = 0;
-    while (sigtimedwait(&set, nullptr, &now) > 0) ++count;
+    while (sigtimedwait(&set_, nullptr, &now) > 0) ++count;
     return count;
-  };
-  rlimit queue{};
-  getrlimit(RLIMIT_SIGPENDING, &queue);
-  const rlimit small{1600, queue.rlim_max};
-  setrlimit(RLIMIT_SIGPENDING, &small);
-  auto event = PerfEvent::Open(PerfEvent::Kind::kCpuClock, 100'000, gettid(), SIGRTMIN);
-  setrlimit(RLIMIT_SIGPENDING, &queue);
-  ASSERT_TRUE(event);
+  }
 
-  Spin(50 * base::kNsPerMs);
-  EXPECT_EQ(take_pending(), 100);
-  for (int i = 0; i < 50; ++i) event->Acknowledge();
-  Spin(50 * base::kNsPerMs);
-  EXPECT_EQ(take_pending(), 50);
+ private:
+  sigset_t set_{};
+};
+
+TEST_F(QueuedSignals, AreOnlyTheAllowance) {
+  Block();
+  auto event = Open();
+  ASSERT_TRUE(event);
+  EXPECT_EQ(SpinAndTakePending(), 32) << "until the thread is heard from";
+  for (int i = 0; i < 32; ++i) event->Acknowledge();
   event->RenewAllowance();
-  Spin(50 * base::kNsPerMs);
-  EXPECT_EQ(take_pending(), 100);
+  EXPECT_EQ(SpinAndTakePending(), 100);
+  for (int i = 0; i < 50; ++i) event->Acknowledge();
+  EXPECT_EQ(SpinAndTakePending(), 50);
+  event->RenewAllowance();
+  EXPECT_EQ(SpinAndTakePending(), 100);
+}
+
+TEST_F(QueuedSignals, HardlyGrowFromOneRecordingToTheNext) {
+  Block();
+  for (int recording = 0; recording < 4; ++recording) {
+    const auto event = Open();
+    ASSERT_TRUE(event);
+    Spin(20 * base::kNsPerMs);
+  }
+  EXPECT_EQ(SpinAndTakePending(), 32 + 3);
+}
+
+TEST_F(QueuedSignals, AreNotSentWhereTheyWouldKill) {
+  (void)signal(SIGRTMIN, SIG_DFL);
+  EXPECT_FALSE(Open());
 }
 
 TEST(ThreadTrigger, AThreadThatIsEndingIsNoShortageOfPerf) {

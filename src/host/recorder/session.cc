@@ -12,6 +12,7 @@
 #include "host/recorder/codemap/code_sink.h"
 #include "host/recorder/flight/plan.h"
 #include "host/recorder/pdb_answers.h"
+#include "host/recorder/perf_rate.h"
 #include "wire/budget.h"
 #include "wire/flight.h"
 #include "wire/messages.h"
@@ -191,6 +192,7 @@ Status Session::ChooseTrigger() {
   process_.trigger = "timer";
   if (choice == TriggerChoice::kTimer) return {};
   Status usable = CheckPerf(static_cast<pid_t>(process_.pid), trigger_setup_.signal);
+  if (usable) usable = CheckPerfRate(trigger_setup_.interval_ns);
   if (usable) {
     process_.trigger = "perf";
     trigger_setup_.use_perf = true;
@@ -201,7 +203,9 @@ Status Session::ChooseTrigger() {
     AddNote(fmt::format(
         "perf is not available ({}), so CPU timers took the samples. They fire only on the "
         "kernel's tick, every 1 to 10 ms; weights keep the totals right.",
-        std::generic_category().message(usable.error().error_number)));
+        usable.error().error_number == 0
+            ? usable.error().message
+            : std::generic_category().message(usable.error().error_number)));
   }
   return {};
 }
@@ -328,9 +332,10 @@ void Session::OnRecord(const wire::RecordView& record) {
 }
 
 void Session::AddNote(std::string_view sentence) {
-  if (process_.notes.size() < kMaxNotes && std::ranges::count(process_.notes, sentence) == 0) {
-    process_.notes.emplace_back(sentence);
-  }
+  if (process_.notes.size() > kMaxNotes || std::ranges::count(process_.notes, sentence) != 0)
+    return;
+  process_.notes.emplace_back(process_.notes.size() < kMaxNotes ? sentence
+                                                                : "Further notes were left out.");
 }
 
 void Session::PublishProcess() {

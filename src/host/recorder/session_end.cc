@@ -84,8 +84,8 @@ void Session::End() {
   }
   if (!whole) {
     AddNote(fmt::format(
-        "The process was killed, stopped or replaced by exec before it could hand over its last "
-        "samples{}.",
+        "The process was killed, stopped or replaced by exec, or closed the agent's socket, before "
+        "it could hand over its last samples{}.",
         trigger_setup_.wanted ? "; their time shows as [unsampled]" : ""));
   }
   PublishProcess();

@@ -1,9 +1,14 @@
 // Preloaded into either runtime, this does what native libraries do to a profiler. A thread waits
-// for the name of an act in the FIFO that UNRULY_FIFO names, does it, and prints a RESULT line.
+// for the name of each act in the FIFO that UNRULY_FIFO names, does it, and prints a RESULT line
+// that counts what went wrong. UNRULY_SIGNAL is the signal that the profiler would sample with.
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <poll.h>
+#include <semaphore.h>
+#include <sys/epoll.h>
 #include <sys/random.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,9 +21,11 @@
 #include <cstdlib>
 #include <ctime>
 #include <fstream>
+#include <latch>
 #include <map>
 #include <string>
 #include <thread>
+#include <vector>
 
 namespace {
 
@@ -56,17 +63,6 @@ int Deaf() {
     sleep(1);
   }).join();
   return 0;
-}
-
-std::atomic<int> g_signals;
-
-// Takes SIGURG over, and counts the signals that still come once the profiler has had its time.
-int Steal() {
-  signal(SIGURG, [](int) { ++g_signals; });
-  sleep(1);
-  g_signals = 0;
-  Spin(200'000);
-  return g_signals;
 }
 
 // Spins for several of the walker's batches, since an exec loses the last one.
@@ -108,30 +104,240 @@ int Fork() {
   return failed;
 }
 
-// Loads and frees a library beside a thread that lives in malloc, and counts the failed loads.
+// Leaves a child that has all its descriptors, and becomes a program that keeps starting threads.
+int Abandon() {
+  if (fork() == 0) _exit(pause());
+  execl("/usr/bin/python3", "python3", "-c",
+        "import sys, threading, time\n"
+        "reader = threading.Thread(target=sys.stdin.read)\n"
+        "reader.start()\n"
+        "def spin():\n"
+        "    while time.thread_time() < 0.1: sum(range(10000))\n"
+        "for _ in range(8): (thread := threading.Thread(target=spin)).start(); thread.join()\n"
+        "print('RESULT abandon=0', flush=True)\n",
+        nullptr);
+  return errno;
+}
+
+int Work() {
+  Spin(600'000);
+  return 0;
+}
+
+// Libraries. Each is a copy of plugin.c in the working folder.
+
+using PluginWork = void (*)(int64_t);
+PluginWork g_plugin_work = nullptr;
+
+void* OpenPlugin(int number) {
+  void* library = dlopen(("./plugin-" + std::to_string(number) + ".so").c_str(), RTLD_NOW);
+  if (library != nullptr)
+    g_plugin_work = reinterpret_cast<PluginWork>(dlsym(library, "plugin_work"));
+  return library;
+}
+
+// Loads, uses and frees one beside threads that live in malloc.
 int Load() {
-  const std::jthread allocator([](const std::stop_token& stop) {
+  const auto allocate = [](const std::stop_token& stop) {
     for (size_t size = 1; !stop.stop_requested(); size = size * 7 % 100'003) {
       void* volatile block = malloc(size);
       free(block);
     }
-  });
-  int failed = 0;
-  for (const int64_t end = CpuMicroseconds() + 700'000; CpuMicroseconds() < end;) {
-    void* library = dlopen("libresolv.so.2", RTLD_NOW);
-    if (library == nullptr || dlclose(library) != 0) ++failed;
+  };
+  const std::array allocators{std::jthread(allocate), std::jthread(allocate)};
+  for (const int64_t end = CpuMicroseconds() + 400'000; CpuMicroseconds() < end;) {
+    void* library = OpenPlugin(0);
+    if (library == nullptr) return 1;
+    g_plugin_work(1);
+    if (dlclose(library) != 0) return 1;
   }
+  return 0;
+}
+
+// Loads all that there are.
+int Hoard() {
+  int count = 0;
+  while (OpenPlugin(count) != nullptr) ++count;
+  return count == 0 ? 1 : 0;
+}
+
+// Works in the last of those.
+int Use() {
+  for (const int64_t end = CpuMicroseconds() + 400'000; CpuMicroseconds() < end;) {
+    g_plugin_work(1'000'000);
+  }
+  return 0;
+}
+
+// Signals.
+
+int SampleSignal() { return atoi(getenv("UNRULY_SIGNAL")); }
+
+struct sigaction g_earlier_action;
+std::atomic<int> g_own_signals;
+std::atomic<int> g_stray_signals;
+
+// Takes the signal, and passes on to the earlier handler what is not its own.
+int Listen() {
+  struct sigaction action = {};
+  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  action.sa_sigaction = [](int signal, siginfo_t* info, void* context) {
+    if (info->si_code != SI_TKILL) ++(info->si_code == SI_QUEUE ? g_own_signals : g_stray_signals);
+    if (info->si_code != SI_QUEUE && g_earlier_action.sa_handler != SIG_DFL) {
+      g_earlier_action.sa_sigaction(signal, info, context);
+    }
+  };
+  return sigaction(SampleSignal(), &action, &g_earlier_action);
+}
+
+// After Listen: counts its own signals that do not come, and the profiler's that do.
+int Talk() {
+  constexpr int kSent = 100;
+  g_own_signals = g_stray_signals = 0;
+  for (int i = 0; i < kSent; ++i) {
+    pthread_sigqueue(pthread_self(), SampleSignal(), {});
+    Spin(3000);
+  }
+  return std::abs(kSent - g_own_signals) + g_stray_signals;
+}
+
+// Takes the signal with a handler that is good for one delivery.
+int ListenOnce() {
+  return sysv_signal(SampleSignal(), [](int) {}) == SIG_ERR ? 1 : 0;
+}
+
+// Calls the signal's handler as a careless library does that has saved it.
+int Misuse() {
+  struct sigaction action = {};
+  if (sigaction(SampleSignal(), nullptr, &action) != 0 || action.sa_handler == SIG_DFL) return 1;
+  siginfo_t info{};
+  info.si_code = POLL_IN;
+  action.sa_sigaction(SampleSignal(), &info, nullptr);
+  action.sa_sigaction(SampleSignal(), nullptr, nullptr);
+  return 0;
+}
+
+// Descriptors.
+
+std::vector<int> g_sockets;
+
+// Closes all but the standard streams, and takes their numbers again for sockets of its own.
+int Close() {
+  closefrom(STDERR_FILENO + 1);
+  for (std::array<int, 2> pair{}; g_sockets.size() < 200;) {
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, pair.data()) != 0) return 1;
+    g_sockets.insert(g_sockets.end(), pair.begin(), pair.end());
+  }
+  return 0;
+}
+
+// Counts those that something has closed, shut down or written to.
+int Inspect() {
+  int touched = 0;
+  for (const int fd : g_sockets) {
+    pollfd entry{fd, POLLIN | POLLRDHUP, 0};
+    touched += poll(&entry, 1, 0);
+  }
+  return touched;
+}
+
+// Counts how many of 900 files cannot be open at once.
+int OpenFiles() {
+  std::array<int, 900> files{};
+  for (int& fd : files) fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+  int failed = 0;
+  for (const int fd : files) failed += close(fd) != 0 ? 1 : 0;
   return failed;
+}
+
+// Threads.
+
+// Counts those that cannot be started. They are detached, and have small stacks.
+int StartThreads(int count, const char* name, void* (*body)(void*)) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, 128 << 10);
+  int failed = 0;
+  for (int i = 0; i < count; ++i) {
+    pthread_t thread{};
+    if (pthread_create(&thread, &attributes, body, nullptr) != 0) {
+      ++failed;
+      continue;
+    }
+    pthread_setname_np(thread, name);
+    pthread_detach(thread);
+  }
+  pthread_attr_destroy(&attributes);
+  return failed;
+}
+
+// 100,000 threads, of which every 500th stays long enough to be found.
+int Throng() {
+  std::vector<std::jthread> stayers;
+  for (int i = 0; i < 200; ++i) {
+    stayers.emplace_back([] {
+      Spin(1000);
+      usleep(300'000);
+    });
+    for (int group = 0; group < 50; ++group) {
+      std::array<std::jthread, 10> threads;
+      for (std::jthread& thread : threads) thread = std::jthread([] {});
+    }
+  }
+  return 0;
+}
+
+int Busy() {
+  return StartThreads(50, "busy", [](void*) -> void* {
+    for (;;) Spin(1000);
+  });
+}
+
+// Event loops to which nothing ever happens.
+int Loops() {
+  return StartThreads(500, "loop", [](void*) -> void* {
+    const int events = epoll_create1(EPOLL_CLOEXEC);
+    for (epoll_event event{};;) epoll_wait(events, &event, 1, -1);
+  });
+}
+
+constexpr int kCrowd = 5000;
+constexpr int kEmployed = 5;
+std::array<sem_t, kCrowd> g_tasks;
+std::atomic<int> g_members;
+std::latch g_tasks_left(kEmployed);
+
+// Each of its threads waits for a task of its own.
+int Crowd() {
+  for (sem_t& task : g_tasks) sem_init(&task, 0, 0);
+  return StartThreads(kCrowd, "crowd", [](void*) -> void* {
+    sem_t& task = g_tasks[g_members++];
+    while (sem_wait(&task) != 0) continue;
+    Spin(300'000);
+    g_tasks_left.count_down();
+    for (;;) pause();
+  });
+}
+
+// Has threads from all over that crowd work for 1.5 s in all.
+int Employ() {
+  for (int i = 0; i < kCrowd; i += kCrowd / kEmployed) sem_post(&g_tasks[i]);
+  g_tasks_left.wait();
+  return 0;
 }
 
 void Serve(const std::string& fifo) {
   const std::map<std::string, int (*)()> acts = {
-      {"wait", Wait}, {"deaf", Deaf}, {"steal", Steal}, {"exec", Exec},
-      {"fork", Fork}, {"load", Load}, {"churn", Churn}, {"burst", Burst}};
-  std::string name;
-  std::ifstream(fifo) >> name;
-  printf("RESULT %s=%d\n", name.c_str(), acts.at(name)());
-  fflush(stdout);
+      {"wait", Wait},       {"deaf", Deaf},       {"exec", Exec},     {"fork", Fork},
+      {"load", Load},       {"churn", Churn},     {"burst", Burst},   {"abandon", Abandon},
+      {"work", Work},       {"hoard", Hoard},     {"use", Use},       {"listen", Listen},
+      {"talk", Talk},       {"once", ListenOnce}, {"misuse", Misuse}, {"close", Close},
+      {"inspect", Inspect}, {"files", OpenFiles}, {"throng", Throng}, {"busy", Busy},
+      {"loops", Loops},     {"crowd", Crowd},     {"employ", Employ}};
+  for (std::string name; std::ifstream(fifo) >> name;) {
+    printf("RESULT %s=%d\n", name.c_str(), acts.at(name)());
+    fflush(stdout);
+  }
 }
 
 __attribute__((constructor)) void Start() {
