@@ -8,7 +8,11 @@
 """
 
 import contextlib
+import os
+import shutil
 import signal
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -78,6 +82,18 @@ def other_profiler(tmp_path_factory):
 @pytest.fixture
 def hotwick(tmp_path):
     return Hotwick(tmp_path)
+
+
+@pytest.fixture
+def public(hotwick):
+    """A folder that anyone can write, with a copy of hotwick in it."""
+    if os.geteuid() != 0:
+        pytest.skip("only root can be two users")
+    with tempfile.TemporaryDirectory(dir="/tmp") as name:
+        for part in ("bin", "lib"):
+            shutil.copytree(hotwick.path.parents[1] / part, Path(name) / part)
+        Path(name).chmod(0o777)
+        yield Path(name)
 
 
 @pytest.fixture

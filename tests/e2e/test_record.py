@@ -4,21 +4,17 @@ import json
 import os
 import pty
 import shlex
-import shutil
 import signal
 import stat
 import sys
-import tempfile
 from pathlib import Path
 
 import pytest
 
 from testbed.process import run
 from testbed.profile import Profile
-from testbed.runtimes import built_folder
 from testbed.seccomp import SECCOMP
-
-AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+from testbed.users import AS_NOBODY, workload_in
 
 
 def refusal(process, code=1):
@@ -155,29 +151,6 @@ def test_timers_take_over_where_perf_is_forbidden(runtime, hotwick, tmp_path):
 
     forced = run([*confined, "--trigger", "perf", "--", "echo", "ran"], cwd=tmp_path, check=False)
     assert "--trigger timer" in refusal(forced)
-
-
-@pytest.fixture
-def public(hotwick):
-    """A folder that anyone can write, with a copy of hotwick in it."""
-    if os.geteuid() != 0:
-        pytest.skip("only root can be two users")
-    with tempfile.TemporaryDirectory(dir="/tmp") as name:
-        for part in ("bin", "lib"):
-            shutil.copytree(hotwick.path.parents[1] / part, Path(name) / part)
-        Path(name).chmod(0o777)
-        yield Path(name)
-
-
-def workload_in(folder, runtime, *arguments):
-    """A workload's command, with its files where another user can read them."""
-    if run([*AS_NOBODY, "test", "-x", runtime.home], check=False).returncode != 0:
-        pytest.skip(f"{runtime.name} is installed where only root can run it")
-    command = runtime.workload(*arguments)
-    built = built_folder(command)
-    shutil.copytree(built, folder / "workload")
-    (folder / "workload").chmod(0o755)
-    return [word.replace(str(built), str(folder / "workload")) for word in command]
 
 
 def test_needs_no_root_and_root_reaches_other_users(runtime, hotwick, start, public):

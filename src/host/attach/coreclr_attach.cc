@@ -1,6 +1,7 @@
 #include "host/attach/coreclr_attach.h"
 
 #include <sys/un.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <filesystem>
@@ -9,6 +10,7 @@
 
 #include "host/attach/coreclr_ipc.h"
 #include "host/attach/coreclr_settings.h"
+#include "host/os/target_root.h"
 #include "host/os/unix_socket.h"
 
 namespace hotwick::attach {
@@ -96,13 +98,27 @@ Error SocketIsLost(pid_t pid, const std::string& path) {
       pid, path, kTryLaunch);
 }
 
+// The process chooses the path and its links, so we reach only what it could reach itself.
+Result<os::Fd> ConnectAsItsUser(pid_t pid, const std::string& path) {
+  const auto user = os::Credentials::Of(pid);
+  const auto root = user ? os::TargetRoot::Of(pid, *user) : user.error();
+  if (!root) return root.error();
+  std::error_code ignored;
+  const std::filesystem::path folder =
+      root->OwnPath(std::filesystem::read_symlink(fmt::format("/proc/{}/cwd", pid), ignored));
+  const auto file = root->Locate(folder / path);
+  if (!file) return file.error();
+  const os::ActingAs acting(*user);
+  return os::ConnectUnix(fmt::format("/proc/self/fd/{}", file->get()), SOCK_STREAM);
+}
+
 Result<os::Fd> Connect(pid_t pid, const std::string& path) {
-  auto socket = os::ConnectUnix(PathFromHere(pid, path), SOCK_STREAM);
+  auto socket = ConnectAsItsUser(pid, path);
   const int number = socket ? 0 : socket.error().error_number;
-  if (number == EACCES) {
+  if (number == EACCES && geteuid() != 0) {
     return Fail("no permission to attach to process {}; run hotwick as its user or as root", pid);
   }
-  if (!socket && number != ENOENT && number != ECONNREFUSED) return socket;
+  if (!socket && number != ENOENT && number != ECONNREFUSED && number != EACCES) return socket;
   if (socket) {
     const auto peer = os::PeerCredentials(socket->get());
     if (peer && peer->pid == pid) return socket;

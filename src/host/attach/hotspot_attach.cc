@@ -15,8 +15,11 @@ constexpr size_t kMaxReplyBytes = 8192;
 
 Result<std::string> ReadReply(int socket, pid_t pid) {
   std::string reply;
+  const auto deadline = std::chrono::steady_clock::now() + kReplyPatience;
   while (reply.size() < kMaxReplyBytes) {
-    const auto part = os::Receive(socket, kMaxReplyBytes, kReplyPatience);
+    const auto left = deadline - std::chrono::steady_clock::now();
+    const auto part =
+        os::Receive(socket, kMaxReplyBytes, std::chrono::ceil<std::chrono::milliseconds>(left));
     if (!part && part.error().error_number == ETIMEDOUT) {
       return Fail("process {} did not load the agent within {} s; it may be paused, so try again",
                   pid, kReplyPatience.count());

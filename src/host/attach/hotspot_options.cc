@@ -8,6 +8,8 @@ namespace {
 
 // An argument file may name an options file, which may name a flags file.
 constexpr int kMaxNesting = 3;
+// Files that name each other many times would otherwise be read without end.
+constexpr int kMaxFiles = 64;
 
 bool RemovePrefix(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;
@@ -44,7 +46,7 @@ class OptionScanner {
 
   void Include(const std::string& path, int depth, const std::string& prefix) {
     if (depth == kMaxNesting) return;
-    if (const auto content = read_file_(path)) {
+    if (const auto content = ++files_ <= kMaxFiles ? read_file_(path) : std::nullopt) {
       Scan(SplitJavaOptions(*content), depth + 1, prefix);
     } else {
       options_.unread_file = path;
@@ -53,6 +55,7 @@ class OptionScanner {
 
   const OptionFileReader& read_file_;
   HotSpotOptions options_;
+  int files_ = 0;
 };
 
 }  // namespace

@@ -86,5 +86,18 @@ TEST(PerfData, FindsACounterAndEndsOnAnyBytes) {
   }
 }
 
+TEST(HotSpotOptions, FilesThatNameEachOtherAreNotReadWithoutEnd) {
+  std::string many;
+  for (int i = 0; i < 100; ++i) many += "@again ";
+  int reads = 0;
+  const HotSpotOptions options =
+      ReadHotSpotOptions({"java", "@again"}, {}, [&](const std::string&) {
+        ++reads;
+        return many;
+      });
+  EXPECT_EQ(reads, 64);
+  EXPECT_EQ(options.unread_file, "again");
+}
+
 }  // namespace
 }  // namespace hotwick::attach

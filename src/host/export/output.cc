@@ -4,31 +4,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
-#include <climits>
 #include <cstdio>
 #include <cstdlib>
 
+#include "host/os/planted_file.h"
 #include "host/os/progress.h"
 
 namespace hotwick::exports {
 namespace {
 
 constexpr size_t kBufferSize = size_t{256} << 10;
-constexpr int kMaxLinks = 40;
+// An export holds what its recording does, such as the values of arguments.
+constexpr mode_t kMode = 0600;
 
 std::string FolderOf(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
-
-// Also follows a link to a file that does not exist yet.
-std::string FollowLinks(std::string path) {
-  std::array<char, PATH_MAX> target;
-  for (int i = 0; i < kMaxLinks; ++i) {
-    const ssize_t size = readlink(path.c_str(), target.data(), target.size());
-    if (size <= 0) break;
-    path = (target[0] == '/' ? "" : FolderOf(path)).append(target.data(), size);
-  }
-  return path;
-}
 
 // The new name beside `destination` that `create` made, or none, with errno set.
 template <typename Create>
@@ -62,6 +51,9 @@ Result<Output> Output::Open(const std::string& path) {
   }
   // /dev/stdout may stand for a regular file that the shell has opened, perhaps to append.
   if (IsStdout(existing)) return Stdout();
+  const auto followed = os::FollowUnlessPlanted(path);
+  if (!followed) return followed.error();
+  if (!followed->exists) return Replace(path);
   // Opening proves that we may write, which a rename would not ask.
   os::Fd file(open(path.c_str(), O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC));
   if (!file) return FailErrno("cannot write {}", path);
@@ -75,14 +67,16 @@ Result<Output> Output::Open(const std::string& path) {
 }
 
 Result<Output> Output::Replace(const std::string& path) {
-  const std::string destination = FollowLinks(path);
+  const auto followed = os::FollowUnlessPlanted(path);
+  if (!followed) return followed.error();
+  const std::string& destination = followed->path;
   // Where the file system allows it, the file has no name yet, and a kill leaves nothing behind.
   const std::string folder = FolderOf(destination) + ".";
-  Output output(os::Fd(open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, DEFFILEMODE)), path);
+  Output output(os::Fd(open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, kMode)), path);
   output.destination_ = destination;
   if (output.file_) return output;
   output.temporary_ = ClaimName(destination, [&](const char* name) {
-    output.file_ = os::Fd(open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE));
+    output.file_ = os::Fd(open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kMode));
     return static_cast<bool>(output.file_);
   });
   if (!output.file_) return FailErrno("cannot write {}", path);

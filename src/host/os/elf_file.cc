@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kMaxSections = 4096;
 constexpr size_t kMaxSegments = 64;
 constexpr size_t kMaxSectionNameBytes = size_t{1} << 20;
-constexpr size_t kMaxNoteBytes = size_t{64} << 10;
+constexpr size_t kMaxNoteBytes = size_t{16} << 10;
 constexpr size_t kMaxBuildIdBytes = 64;
 
 // libelf allocates for every section that a header claims, so the claim is checked first. A count
@@ -37,10 +37,14 @@ std::string_view BytesOf(Elf_Scn* section, size_t limit) {
   return {static_cast<const char*>(data->d_buf), data->d_size};
 }
 
+std::string_view SectionNames(Elf* elf) {
+  size_t index = 0;
+  if (elf_getshdrstrndx(elf, &index) != 0) return {};
+  return BytesOf(elf_getscn(elf, index), kMaxSectionNameBytes);
+}
+
 Elf_Scn* FindSection(Elf* elf, std::string_view name) {
-  size_t names_index = 0;
-  if (elf_getshdrstrndx(elf, &names_index) != 0) return nullptr;
-  const std::string_view names = BytesOf(elf_getscn(elf, names_index), kMaxSectionNameBytes);
+  const std::string_view names = SectionNames(elf);
   for (Elf_Scn* section = elf_nextscn(elf, nullptr); section != nullptr;
        section = elf_nextscn(elf, section)) {
     GElf_Shdr header;
@@ -104,9 +108,48 @@ std::string ElfFile::BuildId() const {
   return {};
 }
 
-void ElfFile::Close() {
-  elf_cntl(elf_.get(), ELF_C_FDDONE);
-  file_.fd = Fd();
+size_t ElfFile::SizeOf(std::string_view name) const {
+  const auto file_size = static_cast<uint64_t>(file_.status.st_size);
+  GElf_Shdr header;
+  if (gelf_getshdr(FindSection(elf_.get(), name), &header) == nullptr ||
+      header.sh_type == SHT_NOBITS || (header.sh_flags & SHF_COMPRESSED) != 0 ||
+      header.sh_size > file_size - std::min(file_size, header.sh_offset)) {
+    return 0;
+  }
+  return header.sh_size;
+}
+
+std::string ElfFile::Copy(std::string_view name) const {
+  std::string bytes(SizeOf(name), '\0');
+  GElf_Shdr header;
+  if (gelf_getshdr(FindSection(elf_.get(), name), &header) == nullptr ||
+      pread(file_.fd.get(), bytes.data(), bytes.size(), static_cast<off_t>(header.sh_offset)) !=
+          std::ssize(bytes)) {
+    return {};
+  }
+  return bytes;
+}
+
+uint64_t ElfFile::InflatedSizeOf(std::string_view prefix) const {
+  // So that the sum fits.
+  constexpr uint64_t kLargest = uint64_t{1} << 48;
+  const std::string_view names = SectionNames(elf_.get());
+  uint64_t total = 0;
+  for (Elf_Scn* section = elf_nextscn(elf_.get(), nullptr); section != nullptr;
+       section = elf_nextscn(elf_.get(), section)) {
+    GElf_Shdr header;
+    if (gelf_getshdr(section, &header) == nullptr || header.sh_name >= names.size() ||
+        !names.substr(header.sh_name).starts_with(prefix)) {
+      continue;
+    }
+    Elf64_Chdr packed{};
+    if ((header.sh_flags & SHF_COMPRESSED) != 0 &&
+        pread(file_.fd.get(), &packed, sizeof(packed), static_cast<off_t>(header.sh_offset)) < 0) {
+      continue;
+    }
+    total += std::min(std::max(header.sh_size, packed.ch_size), kLargest);
+  }
+  return total;
 }
 
 bool ElfFile::HasSection(std::string_view name) const {

@@ -29,8 +29,12 @@ class ElfFile {
   // absent, compressed, damaged or larger than `limit`.
   std::string_view Section(std::string_view name, size_t limit) const;
 
-  // Gives up the descriptor. The sections that have been read stay, and no other can be.
-  void Close();
+  // What its header claims; 0 if it is absent, compressed or not within the file.
+  size_t SizeOf(std::string_view name) const;
+  // That many bytes, which outlive this object. Empty if they cannot all be read.
+  std::string Copy(std::string_view name) const;
+  // Of all sections whose names begin so, once they are decompressed.
+  uint64_t InflatedSizeOf(std::string_view prefix) const;
 
   const RegularFile& file() const { return file_; }
   Elf* handle() const { return elf_.get(); }  // For libdw.

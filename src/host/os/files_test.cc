@@ -1,7 +1,11 @@
 #include <gmock/gmock.h>
+#include <grp.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include "host/os/file.h"
+#include "host/os/planted_file.h"
+#include "host/os/process_pin.h"
 #include "host/os/target_root.h"
 #include "host/os/test_support.h"
 #include "host/os/unix_socket.h"
@@ -115,6 +119,75 @@ TEST(TargetRoot, OutlivesItsProcess) {
   child.Signal(SIGKILL);
   EXPECT_FALSE(TargetRoot::Of(child.pid()));
   EXPECT_EQ(*root->ReadFile(folder.Write("file", "text"), 16), "text");
+}
+
+constexpr uid_t kStranger = 4321;
+constexpr gid_t kItsClub = 4322;
+
+TEST(TargetRoot, OpensOnlyWhatTheProcessMayRead) {
+  if (geteuid() != 0) GTEST_SKIP() << "only root can be two users";
+  const ScratchFolder folder;
+  ASSERT_EQ(chmod(folder.path().c_str(), 0755), 0);
+  const ChildProcess child([] {
+    if (setgroups(1, &kItsClub) != 0 || setgid(kStranger) != 0 || setuid(kStranger) != 0)
+      std::abort();
+  });
+  const auto root = TargetRoot::Of(child.pid());
+  const auto opens = [&](const std::string& name, gid_t group, mode_t mode) {
+    const std::string path = folder.Write(name, "text");
+    EXPECT_TRUE(chown(path.c_str(), 0, group) == 0 && chmod(path.c_str(), mode) == 0);
+    return static_cast<bool>(root->OpenFile(path));
+  };
+  std::vector<gid_t> own(getgroups(0, nullptr));
+  ASSERT_GE(getgroups(static_cast<int>(own.size()), own.data()), 0);
+  constexpr gid_t kOurClub = 4323;
+  ASSERT_EQ(setgroups(1, &kOurClub), 0);
+  EXPECT_TRUE(opens("public", 0, 0644));
+  EXPECT_TRUE(opens("club", kItsClub, 0640));
+  EXPECT_FALSE(opens("private", 0, 0640));
+  EXPECT_FALSE(opens("ours", kOurClub, 0640));
+  ASSERT_EQ(mkdir(folder.Place("closed").c_str(), 0700), 0);
+  EXPECT_FALSE(opens("closed/public", 0, 0644));
+  EXPECT_EQ(geteuid(), 0);
+  EXPECT_EQ(Credentials::Of(getpid())->groups, std::vector{kOurClub});
+  EXPECT_EQ(setgroups(own.size(), own.data()), 0);
+}
+
+TEST(PlantedFile, IsWhatAStrangerHasPutInASharedFolder) {
+  if (geteuid() != 0) GTEST_SKIP() << "only root can be two users";
+  const ScratchFolder folder;
+  const std::string theirs = folder.Write("theirs", "");
+  create_symlink("absent", folder.Place("link"));
+  create_symlink("link", folder.Place("ours"));
+  ASSERT_EQ(chown(theirs.c_str(), kStranger, 0), 0);
+  ASSERT_EQ(lchown(folder.Place("link").c_str(), kStranger, 0), 0);
+  EXPECT_TRUE(FollowUnlessPlanted(theirs)->exists);
+  EXPECT_EQ(FollowUnlessPlanted(folder.Place("ours"))->path, folder.Place("absent"));
+  ASSERT_EQ(chmod(folder.path().c_str(), 01777), 0);
+  for (const char* name : {"theirs", "link", "ours"}) {
+    EXPECT_THAT(FollowUnlessPlanted(folder.Place(name)).error().message, HasSubstr("user 4321"));
+  }
+  EXPECT_FALSE(FollowUnlessPlanted(folder.Place("absent"))->exists);
+}
+
+TEST(ProcessPin, HoldsUntilTheProcessIsReaped) {
+  std::optional<ChildProcess> child(std::in_place);
+  const ProcessPin pin(child->pid());
+  EXPECT_TRUE(pin.HoldsThread(child->pid()));
+  EXPECT_FALSE(pin.HoldsThread(gettid()));
+  child->Signal(SIGKILL);
+  EXPECT_TRUE(pin.Holds());
+  child.reset();
+  EXPECT_FALSE(pin.Holds());
+}
+
+TEST(UnixSocket, AFullBacklogDoesNotHoldAConnect) {
+  const ScratchFolder folder;
+  const auto listener = ListenUnix(folder.Place("socket"), SOCK_STREAM);
+  ASSERT_EQ(listen(listener->get(), 0), 0);
+  const auto first = ConnectUnix(folder.Place("socket"), SOCK_STREAM);
+  ASSERT_TRUE(first);
+  EXPECT_EQ(ConnectUnix(folder.Place("socket"), SOCK_STREAM).error().error_number, EAGAIN);
 }
 
 }  // namespace

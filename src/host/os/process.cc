@@ -33,7 +33,11 @@ Result<std::vector<std::string>> ReadNulSeparated(pid_t pid, std::string_view na
   const auto content = ReadProcFile(pid, name);
   if (!content) return content.error();
   std::vector<std::string> items;
-  for (std::string_view rest = *content; !rest.empty();) items.emplace_back(TakeUntil(rest, '\0'));
+  // A process can fill megabytes there with NULs, each of which would cost a string.
+  constexpr size_t kMaxItems = 1 << 17;
+  for (std::string_view rest = *content; !rest.empty() && items.size() < kMaxItems;) {
+    items.emplace_back(TakeUntil(rest, '\0'));
+  }
   return items;
 }
 

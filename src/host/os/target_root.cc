@@ -95,7 +95,17 @@ Result<RegularFile> OpenProcLink(const std::string& link) {
 
 }  // namespace
 
-Result<TargetRoot> TargetRoot::Of(pid_t pid) { return At(fmt::format("/proc/{}/root", pid)); }
+Result<TargetRoot> TargetRoot::Of(pid_t pid) {
+  // Only root can act as another.
+  auto reader = geteuid() == 0 ? Credentials::Of(pid) : Credentials{};
+  return reader ? Of(pid, std::move(*reader)) : reader.error();
+}
+
+Result<TargetRoot> TargetRoot::Of(pid_t pid, Credentials reader) {
+  auto root = At(fmt::format("/proc/{}/root", pid));
+  if (root) root->reader_ = std::move(reader);
+  return root;
+}
 
 Result<TargetRoot> TargetRoot::At(const std::string& folder, Resolver resolver) {
   auto fd = Open(folder, O_PATH | O_DIRECTORY);
@@ -111,6 +121,8 @@ Result<Fd> TargetRoot::Locate(const std::string& path) const {
 }
 
 Result<RegularFile> TargetRoot::OpenFile(const std::string& path) const {
+  std::optional<ActingAs> acting;
+  if (reader_) acting.emplace(*reader_);
   return OpenIfRegular(Locate(path), path);
 }
 

@@ -5,9 +5,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 
+#include "host/os/acting_as.h"
 #include "host/os/file.h"
 #include "host/os/process.h"
 #include "host/os/result.h"
@@ -21,8 +23,8 @@ struct RegularFile {
 };
 
 // A process's file system. We may be root and the process hostile, so no symbolic link and no ".."
-// leads out of it, and nothing is opened that could block or act on being opened. It stays usable
-// after the process has ended.
+// leads out of it, and nothing is opened that could block or act on being opened or that its user
+// may not read. It stays usable after the process has ended.
 class TargetRoot {
  public:
   enum class Resolver : uint8_t {
@@ -31,6 +33,8 @@ class TargetRoot {
   };
 
   static Result<TargetRoot> Of(pid_t pid);
+  static Result<TargetRoot> Of(pid_t pid, Credentials reader);
+  // With our own rights.
   static Result<TargetRoot> At(const std::string& folder, Resolver resolver = Resolver::kKernel);
 
   // Paths are as the process names them.
@@ -46,6 +50,7 @@ class TargetRoot {
 
   Fd folder_;
   Resolver resolver_;
+  std::optional<Credentials> reader_;
 };
 
 // The process's executable, named as in its /proc/PID/maps. Empty if we may not know.

@@ -29,6 +29,9 @@ Result<Fd> SocketAt(const std::string& path, int type, AddressCall call, std::st
   }
   reachable.copy(address.sun_path, reachable.size());
   Fd fd(socket(AF_UNIX, type | SOCK_CLOEXEC, 0));
+  // A listener that keeps its backlog full would hold a connect for ever.
+  const timeval patience{.tv_sec = 2};
+  if (fd) setsockopt(fd.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
   if (!fd || call(fd.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) != 0) {
     return FailErrno("cannot {} {}", verb, path);
   }

@@ -4,6 +4,7 @@
 
 #include "host/attach/coreclr_attach.h"
 #include "host/attach/hotspot_attach.h"
+#include "host/os/process_pin.h"
 #include "host/os/signal_reader.h"
 #include "host/os/unix_socket.h"
 #include "host/recorder/meeting_place.h"
@@ -40,6 +41,7 @@ Status RecordAttached(const attach::Target& target, const Settings& settings, Ou
   if (settings.trigger == TriggerChoice::kPerf) {
     if (Status usable = CheckPerf(target.pid, SIGURG); !usable) return usable;
   }
+  const os::ProcessPin pin(target.pid);
   auto place = MeetingPlace::ForAttach(target);
   if (!place) return place.error();
   if (Status loaded = LoadAgent(target, *place, settings.probe != nullptr); !loaded) return loaded;
@@ -50,10 +52,11 @@ Status RecordAttached(const attach::Target& target, const Settings& settings, Ou
                 target.pid);
   }
 
-  Recorder recorder(settings, std::move(output),
-                    {.listener = place->listener(),
-                     .attached = true,
-                     .admits = [&](const ucred& peer) { return peer.pid == target.pid; }});
+  Recorder recorder(
+      settings, std::move(output),
+      {.listener = place->listener(), .attached = true, .admits = [&](const ucred& peer) {
+         return peer.pid == target.pid && pin.Holds();
+       }});
   Status written;
   bool announced = false;
   do {

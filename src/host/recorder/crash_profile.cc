@@ -39,11 +39,17 @@ void CrashProfile::Hear(const wire::Dying& message) {
     begun_ = {now_ns, message.tid, threads_.IndexOf(message.tid, now_ns), message.signal};
   } else if (message.stage == Stage::kFalseAlarm && begun_ && begun_->tid == message.tid) {
     begun_.reset();
-  } else if (message.stage == Stage::kWords &&
-             (printed_.size() < kMaxSpeakers || printed_.contains(message.tid))) {
-    std::string& printed = printed_[message.tid];
-    if (printed.size() < kMaxPrintedBytes) printed += message.words.view();
+  } else if (message.stage == Stage::kWords) {
+    AddWords(message);
   }
+}
+
+void CrashProfile::AddWords(const wire::Dying& message) {
+  if ((printed_.size() >= kMaxSpeakers && !printed_.contains(message.tid)) ||
+      printed_[message.tid].size() >= kMaxPrintedBytes) {
+    return drops_.Add(Drops::kCrashParts);
+  }
+  printed_[message.tid] += message.words.view();
 }
 
 bool CrashProfile::Add(const wire::RecordView& record) {
@@ -90,14 +96,16 @@ void CrashProfile::AddLibrary(std::string_view tail) {
   if (library->build_id_size > tail.size()) return;
   const std::string element = LibraryElement(*library, tail.substr(0, library->build_id_size),
                                              tail.substr(library->build_id_size));
-  if (libraries_.size() + element.size() > kMaxLibraryBytes) return;
+  if (libraries_.size() + element.size() > kMaxLibraryBytes) return drops_.Add(Drops::kCrashParts);
   libraries_.append(libraries_.empty() ? "" : ",").append(element);
 }
 
 void CrashProfile::AddThread(const wire::EventRecord& record, std::string_view tail) {
+  if (others_.size() >= ThreadTable::kMaxThreads) return drops_.Add(Drops::kCrashParts);
   const auto [entry, added] = others_.try_emplace(threads_.IndexOf(record.tid, record.time_ns),
                                                   OtherThread{record.numbers[0]});
-  if (tail.empty() || other_frames_ > kMaxOtherFrames) return;
+  if (tail.empty()) return;
+  if (other_frames_ > kMaxOtherFrames) return drops_.Add(Drops::kCrashParts);
   entry->second = {record.numbers[0], catalog_.StackOf(tail, record.truncated != 0)};
   other_frames_ += entry->second.stack.size();
 }

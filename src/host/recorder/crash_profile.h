@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "host/recorder/deaths.h"
+#include "host/recorder/drops.h"
 #include "host/recorder/frame_catalog.h"
 #include "host/recorder/last_words.h"
 #include "host/recorder/thread_catalog.h"
@@ -30,6 +31,7 @@ class CrashProfile {
   // Writes the other threads, and returns the crash, if there was one.
   std::optional<Crash> Finish();
   void ListInUse(recording::InUse& in_use) const;
+  const Drops& drops() const { return drops_; }
 
  private:
   struct Begun {
@@ -44,6 +46,7 @@ class CrashProfile {
   };
 
   void AddPart(const wire::CrashRecord& record, std::string_view tail);
+  void AddWords(const wire::Dying& message);
   void AddLibrary(std::string_view tail);
   void AddThread(const wire::EventRecord& record, std::string_view tail);
   void WriteThreads(uint64_t time_ns);
@@ -64,6 +67,7 @@ class CrashProfile {
   std::string libraries_;                   // JSON elements.
   std::map<uint32_t, OtherThread> others_;  // By index.
   size_t other_frames_ = 0;
+  Drops drops_;
 };
 
 }  // namespace hotwick::recorder

@@ -35,6 +35,12 @@ void CutContentionEvent(const recording::Writer& writer, Stack& stack) {
   stack.erase(reports, stack.end());
 }
 
+// The kinds that only the recorder writes, and that readers take for its word.
+bool IsOurOwn(EventKind kind) {
+  return kind == EventKind::kHit || kind == EventKind::kSummary || kind == EventKind::kCrash ||
+         kind == EventKind::kSave;
+}
+
 // .NET raises the same exception for a thread that it cannot start as for a full heap.
 bool StartsDotnetThread(const recording::Writer& writer, const Stack& stack) {
   return !stack.empty() && writer.NameOf(stack.back()).starts_with("System.Threading.Thread.") &&
@@ -48,7 +54,7 @@ void EventProfile::Add(const wire::EventRecord& record, std::string_view tail,
   if (static_cast<size_t>(record.kind) >= wire::kEventKinds) return;
   recording::EventTexts texts;
   for (size_t slot = 0; slot < texts.size(); ++slot) {
-    if (record.text_sizes[slot] > wire::kMaxEventTextBytes) return;
+    if (record.text_sizes[slot] > wire::kMaxEventTextBytes) return drops_.Add(Drops::kMalformed);
     texts[slot] = tail.substr(0, record.text_sizes[slot]);
     tail.remove_prefix(texts[slot].size());
   }
@@ -63,6 +69,7 @@ void EventProfile::Add(const wire::EventRecord& record, std::string_view tail,
     event.kind = EventKind::kLost;
     return writer_.AddEvent(event, {wire::ShapeOf(record.kind).type});
   }
+  if (IsOurOwn(record.kind)) return drops_.Add(Drops::kMalformed);
   if (uint64_t& holder = event.numbers[1]; record.kind == EventKind::kLock) {
     holder = threads_.VisibleTid(holder, record.time_ns).value_or(wire::kNotKnown);
   }
@@ -97,9 +104,16 @@ Stack EventProfile::StackOf(const wire::EventRecord& record, std::string_view fr
   return stack;
 }
 
+Drops EventProfile::drops() const {
+  Drops all = drops_;
+  all.Add(Drops::kExceptionTexts, throws_.crowded_out());
+  return all;
+}
+
 uint32_t EventProfile::FrameOfType(std::string_view name) {
   if (const auto known = type_frames_.find(name); known != type_frames_.end()) return known->second;
   if (name.empty() || type_frames_.size() == kMaxTypes) {
+    if (!name.empty()) drops_.Add(Drops::kExceptionTypes);
     return MarkerFrame(writer_, recording::kUnknownFrame);
   }
   const uint32_t frame = writer_.AddFrame({std::string(name), recording::FrameKind::kType});

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "host/recorder/drops.h"
 #include "host/recorder/frame_catalog.h"
 #include "host/recorder/thread_catalog.h"
 #include "host/recorder/throw_joiner.h"
@@ -27,6 +28,7 @@ class EventProfile {
   // Writes the events that have waited too long for their other parts; by default, all.
   void Settle(uint64_t now_ns = UINT64_MAX) { throws_.Expire(now_ns); }
   void ListInUse(recording::InUse& in_use) const;
+  Drops drops() const;
 
  private:
   Stack StackOf(const wire::EventRecord& record, std::string_view frames, std::string_view name);
@@ -37,6 +39,7 @@ class EventProfile {
   ThreadCatalog& threads_;
   ThrowJoiner throws_;
   std::map<std::string, uint32_t, std::less<>> type_frames_;
+  Drops drops_;
 };
 
 }  // namespace hotwick::recorder

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <cstring>
 #include <utility>
 
@@ -15,6 +16,8 @@ using recording::FrameKind;
 
 // Bounds what a flood of names can take of our memory.
 constexpr size_t kMaxTextBytes = size_t{256} << 20;
+constexpr size_t kMaxPathBytes = size_t{32} << 20;
+constexpr uint32_t kMaxBuildIdBytes = 64;
 
 constexpr std::array<std::string_view, 6> kRuntimeLibraries = {
     "libjvm.so",    "libjvmcicompiler.so", "libcoreclr.so",
@@ -81,67 +84,79 @@ FrameCatalog::Epoch* FrameCatalog::EpochToDefine(Id id) {
       wire::NumberOf(id) == 1) {
     if (epochs_.size() == 3) epochs_.erase(epochs_.begin() + 1);
     epochs_.push_back({wire::EpochOf(id)});
+    for (Module& module : modules_) module.names.clear();
   }
   Epoch& last = epochs_.back();
   return last.number == wire::EpochOf(id) && last.text_bytes <= kMaxTextBytes ? &last : nullptr;
 }
 
 void FrameCatalog::Define(const wire::RecordView& record) {
+  bool kept = true;
   if (const auto module = record.As<wire::ModuleRecord>()) {
-    DefineModule(*module, record.TailOf(*module));
+    kept = DefineModule(*module, record.TailOf(*module));
   } else if (const auto assembly = record.As<wire::AssemblyRecord>()) {
-    DefineAssembly(*assembly, record.TailOf(*assembly));
+    kept = DefineAssembly(*assembly, record.TailOf(*assembly));
   } else if (const auto symbol = record.As<wire::SymbolRecord>()) {
-    DefineSymbol(*symbol, record.TailOf(*symbol));
+    kept = DefineSymbol(*symbol, record.TailOf(*symbol));
   } else if (const auto native = record.As<wire::NativeFrameRecord>()) {
-    DefineFrame(*native);
+    kept = DefineFrame(*native);
   } else if (const auto named = record.As<wire::SymbolFrameRecord>()) {
-    DefineFrame(*named);
+    kept = DefineFrame(*named);
   } else if (const auto placed = record.As<wire::IlFrameRecord>()) {
-    DefineFrame(*placed);
+    kept = DefineFrame(*placed);
   }
+  if (!kept) drops_.Add(Drops::kDefinitions);
 }
 
-void FrameCatalog::DefineModule(const wire::ModuleRecord& record, std::string_view tail) {
-  if (!IsNext(record.id, modules_, wire::kMaxModules) || record.build_id_size > tail.size()) return;
-  if ((path_bytes_ += tail.size()) > kMaxTextBytes) return;
-  Module module{.path = std::string(tail.substr(record.build_id_size)),
-                .build_id = Hex(tail.substr(0, record.build_id_size))};
+bool FrameCatalog::DefineModule(const wire::ModuleRecord& record, std::string_view tail) {
+  if (!IsNext(record.id, modules_, wire::kMaxModules) || record.build_id_size > tail.size() ||
+      (path_bytes_ += tail.size()) > kMaxPathBytes) {
+    return false;
+  }
+  Module module{.path = std::string(tail.substr(record.build_id_size, PATH_MAX)),
+                .build_id = Hex(tail.substr(0, std::min(record.build_id_size, kMaxBuildIdBytes)))};
   const bool is_runtime = std::ranges::count(kRuntimeLibraries, FileName(module.path)) != 0;
   module.kind = is_runtime ? FrameKind::kRuntime : FrameKind::kNative;
   module.symbols = symbolizer_.Open(pid_, module.path, module.build_id);
   modules_.push_back(std::move(module));
+  return true;
 }
 
-void FrameCatalog::DefineAssembly(const wire::AssemblyRecord& record, std::string_view tail) {
-  if (!IsNext(record.id, assemblies_, wire::kMaxAssemblies) || record.mvid_size > tail.size())
-    return;
-  if ((path_bytes_ += tail.size()) > kMaxTextBytes) return;
+bool FrameCatalog::DefineAssembly(const wire::AssemblyRecord& record, std::string_view tail) {
+  if (!IsNext(record.id, assemblies_, wire::kMaxAssemblies) || record.mvid_size > tail.size() ||
+      (path_bytes_ += tail.size()) > kMaxPathBytes) {
+    return false;
+  }
   assemblies_.push_back({.path = std::string(tail.substr(record.mvid_size)),
                          .mvid = std::string(tail.substr(0, record.mvid_size))});
+  return true;
 }
 
-void FrameCatalog::DefineSymbol(const wire::SymbolRecord& record, std::string_view tail) {
+bool FrameCatalog::DefineSymbol(const wire::SymbolRecord& record, std::string_view tail) {
   Epoch* epoch = EpochToDefine(record.id);
   if (epoch == nullptr || !IsNext(wire::NumberOf(record.id), epoch->symbols, wire::kMaxSymbols) ||
       record.name_size > tail.size()) {
-    return;
+    return false;
   }
-  epoch->text_bytes += tail.size();
-  epoch->symbols.push_back({std::string(tail.substr(0, record.name_size)),
-                            std::string(tail.substr(record.name_size)), record.role});
+  const std::string_view name = tail.substr(0, record.name_size).substr(0, wire::kMaxNameBytes);
+  const std::string_view file = tail.substr(record.name_size, wire::kMaxNameBytes);
+  epoch->text_bytes += name.size() + file.size();
+  epoch->symbols.push_back({std::string(name), std::string(file), record.role});
+  return true;
 }
 
 template <typename Record>
-void FrameCatalog::DefineFrame(const Record& record) {
+bool FrameCatalog::DefineFrame(const Record& record) {
   Epoch* epoch = EpochToDefine(record.id);
   if (epoch == nullptr || !IsNext(wire::NumberOf(record.id), epoch->frames, wire::kMaxFrames)) {
-    return;
+    return false;
   }
   const Frame frame = FrameOf(record);
-  epoch->text_bytes += frame.name.size() + frame.source_file.size() + frame.module.size();
+  epoch->text_bytes +=
+      frame.name.size() + frame.source_file.size() + frame.module.size() + frame.build_id.size();
   if (taker_) taker_(frame);
   epoch->frames.push_back(taker_ ? UnknownFrame() : writer_.AddFrame(frame));
+  return true;
 }
 
 [[gnu::cold]] uint32_t FrameCatalog::UnknownFrame() {
@@ -154,6 +169,9 @@ Frame FrameCatalog::FrameOf(const wire::NativeFrameRecord& record) {
   const auto [entry, added] = module->names.try_emplace(record.address);
   std::optional<std::string>& name = entry->second;
   if (added) name = module->symbols->NameAt(record.address);
+  if (!std::exchange(module->was_asked, true) && module->symbols->was_too_large()) {
+    drops_.Add(Drops::kSymbolFiles);
+  }
   return {.name = name ? *name : fmt::format("{}+{:#x}", FileName(module->path), record.address),
           .kind = module->kind,
           .unnamed = !name,
@@ -198,7 +216,14 @@ const symbols::PortablePdb* FrameCatalog::PdbOf(wire::AssemblyId id) {
   Assembly* assembly = Lookup(id, assemblies_);
   if (assembly == nullptr) return nullptr;
   if (!std::exchange(assembly->searched, true)) {
-    auto pdb = symbolizer_.OpenPdb(pid_, assembly->path, assembly->mvid, pdb_budget_);
+    size_t left = pdb_budget_;
+    auto pdb = symbolizer_.OpenPdb(pid_, assembly->path, assembly->mvid, left);
+    // One that is too large does not keep out the smaller ones.
+    if (pdb || left != 0) {
+      pdb_budget_ = left;
+    } else {
+      drops_.Add(Drops::kSymbolFiles);
+    }
     if (pdb) assembly->pdb = std::make_unique<symbols::PortablePdb>(std::move(*pdb));
   }
   return assembly->pdb.get();

@@ -11,6 +11,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "host/recorder/drops.h"
 #include "host/recorder/outer_frames.h"
 #include "host/recording/in_use.h"
 #include "host/recording/writer.h"
@@ -20,7 +21,7 @@
 namespace hotwick::recorder {
 
 // Turns one agent's ids into the recording's frames. The agent is not trusted: a definition out of
-// turn or past a cap is ignored, and an id that was never defined reads as "[unknown]".
+// turn or past a cap is counted and ignored, and an id that was never defined reads as "[unknown]".
 class FrameCatalog {
  public:
   FrameCatalog(pid_t pid, recording::Writer& writer, symbols::Symbolizer& symbolizer)
@@ -31,6 +32,8 @@ class FrameCatalog {
   // As wire::kRenewNames does.
   void AllowRenewals() { may_renew_ = true; }
   void ListInUse(recording::InUse& in_use) const;
+
+  const Drops& drops() const { return drops_; }
 
   // Ignores a record that is no definition.
   void Define(const wire::RecordView& record);
@@ -53,6 +56,7 @@ class FrameCatalog {
     recording::FrameKind kind;
     std::shared_ptr<symbols::ModuleSymbols> symbols;
     std::unordered_map<uint64_t, std::optional<std::string>> names;  // Of functions, by address.
+    bool was_asked = false;
   };
   struct Assembly {
     std::string path;
@@ -79,16 +83,17 @@ class FrameCatalog {
   // The one that `id` is to be defined in, which it may begin. Null if it is out of turn, or full.
   template <typename Id>
   Epoch* EpochToDefine(Id id);
-  void DefineModule(const wire::ModuleRecord& record, std::string_view tail);
-  void DefineAssembly(const wire::AssemblyRecord& record, std::string_view tail);
-  void DefineSymbol(const wire::SymbolRecord& record, std::string_view tail);
+  // Each is false if it is ignored.
+  bool DefineModule(const wire::ModuleRecord& record, std::string_view tail);
+  bool DefineAssembly(const wire::AssemblyRecord& record, std::string_view tail);
+  bool DefineSymbol(const wire::SymbolRecord& record, std::string_view tail);
   recording::Frame FrameOf(const wire::NativeFrameRecord& record);
   recording::Frame FrameOf(const wire::SymbolFrameRecord& record);
   recording::Frame FrameOf(const wire::IlFrameRecord& record);
   const symbols::PortablePdb* PdbOf(wire::AssemblyId id);
   uint32_t UnknownFrame();
   template <typename Record>
-  void DefineFrame(const Record& record);
+  bool DefineFrame(const Record& record);
 
   pid_t pid_;
   recording::Writer& writer_;
@@ -101,6 +106,7 @@ class FrameCatalog {
   bool may_renew_ = false;
   size_t path_bytes_ = 0;
   size_t pdb_budget_ = size_t{256} << 20;
+  Drops drops_;
 };
 
 // The index of one of the bracketed frames in host/recording/model.h.

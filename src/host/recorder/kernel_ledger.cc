@@ -6,7 +6,9 @@
 namespace hotwick::recorder {
 namespace {
 
+// Beyond these, time goes to the entries that were kept, or else to an unknown caller.
 constexpr size_t kMaxEntries = 1024;
+constexpr size_t kMaxBytes = size_t{512} << 10;
 
 uint64_t AtMost(uint64_t amount, double limit) {
   return static_cast<uint64_t>(std::min(static_cast<double>(amount), std::ceil(limit)));
@@ -15,7 +17,8 @@ uint64_t AtMost(uint64_t amount, double limit) {
 }  // namespace
 
 void KernelLedger::Entries::Add(Entry entry) {
-  if (list.size() == kMaxEntries) return;
+  if (list.size() == kMaxEntries || bytes >= kMaxBytes) return;
+  bytes += entry.sighting.stack.size() * sizeof(uint32_t) + entry.sighting.labels.size();
   ticks += entry.ticks;
   list.push_back(std::move(entry));
 }

@@ -51,6 +51,7 @@ class KernelLedger {
   struct Entries {
     std::vector<Entry> list;
     double ticks = 0;
+    size_t bytes = 0;
 
     void Add(Entry entry);
     void Share(uint64_t amount, std::vector<Charge>& charges) const;

@@ -150,7 +150,7 @@ Result<MeetingPlace> MeetingPlace::Create(os::Fd parent, const std::string& pare
   if (!listener) return listener.error();
   place.listener_ = std::move(*listener);
   // The target may be another user. Who is let in is decided by the peer's credentials.
-  if (fchmodat(place.folder_.get(), kSocketName, 0666, 0) != 0 ||
+  if (fchmodat(place.folder_.get(), kSocketName, 0666, AT_SYMLINK_NOFOLLOW) != 0 ||
       fchmod(place.folder_.get(), 0711) != 0) {
     return FailErrno("cannot open {} to the target", place.path_for_target_);
   }

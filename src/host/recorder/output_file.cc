@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "host/os/planted_file.h"
+
 namespace hotwick::recorder {
 namespace {
 
@@ -17,10 +19,12 @@ bool IsRegular(int fd) {
 }  // namespace
 
 Result<OutputFile> OutputFile::Reserve(const std::string& path) {
-  // A recording holds command lines, so only its owner may read it.
-  auto fd = os::Open(path, O_WRONLY | O_CREAT | O_EXCL, 0600);
-  const bool created = static_cast<bool>(fd);
-  if (!fd && fd.error().error_number == EEXIST) fd = os::Open(path, O_WRONLY | O_CREAT, 0600);
+  const auto followed = os::FollowUnlessPlanted(path);
+  if (!followed) return followed.error();
+  // A recording holds command lines and values, so only its owner may read it.
+  auto fd = followed->exists ? os::Open(path, O_WRONLY)
+                             : os::Open(followed->path, O_WRONLY | O_CREAT | O_EXCL, 0600);
+  const bool created = !followed->exists && followed->path == path;
   if (!fd) {
     return Fail("cannot write {}: {}; choose another place with -o", path,
                 std::generic_category().message(fd.error().error_number));

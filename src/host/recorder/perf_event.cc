@@ -109,9 +109,14 @@ os::Fd OpenPerfEvent(const perf_event_attr& attributes, pid_t thread) {
   return fd;
 }
 
-Result<PerfEvent> PerfEvent::Open(Kind kind, uint64_t period, pid_t thread, int signal) {
+Result<PerfEvent> PerfEvent::Open(Kind kind, uint64_t period, pid_t thread, int signal,
+                                  const os::ProcessPin* process) {
   auto fd = OpenDisabled(kind, period, thread, signal);
   if (!fd) return fd.error();
+  // The event and its signal are now tied to a thread, and no longer to an id that can be reused.
+  if (process != nullptr && !process->HoldsThread(thread)) {
+    return Error{"the thread has ended", ESRCH};
+  }
   // An exec removes only the events that are open by then, so this is read after the opening.
   const auto status = signal == SIGURG ? os::TaskStatus{} : os::ReadTaskStatus(thread);
   if (!status || (signal != SIGURG && !os::HasSignal(status->caught_signals, signal))) {

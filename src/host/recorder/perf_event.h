@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "host/os/file.h"
+#include "host/os/process_pin.h"
 #include "host/os/result.h"
 
 namespace hotwick::recorder {
@@ -24,7 +25,9 @@ class PerfEvent {
     kPageFaults,  // The period is in faults.
   };
 
-  static Result<PerfEvent> Open(Kind kind, uint64_t period, pid_t thread, int signal);
+  // With `process`, it fails with ESRCH unless the thread is one of that.
+  static Result<PerfEvent> Open(Kind kind, uint64_t period, pid_t thread, int signal,
+                                const os::ProcessPin* process = nullptr);
 
   // Call it for each signal that has arrived. Real-time signals queue, and a full queue kills the
   // target, so the kernel may send only so many more than have been acknowledged.

@@ -22,6 +22,9 @@ namespace {
 
 constexpr uint64_t kFlushPeriodNs = base::kNsPerSecond;
 constexpr uint64_t kLongestArmingNs = 60 * base::kNsPerSecond;
+constexpr size_t kMaxSessions = 1024;
+// After an exec, the last one may not have ended yet.
+constexpr ptrdiff_t kMaxSessionsOfProcess = 4;
 
 // The glob may match the whole command, one word of it, or a word's file name.
 bool Matches(const std::string& glob, const std::vector<std::string>& command) {
@@ -94,7 +97,8 @@ bool Recorder::is_due_to_end() const {
 
 Status Recorder::Step(std::span<const int> wake_fds) {
   Serve(wake_fds);
-  if (flight_) AttendFlight();
+  if (flight_) flight_->Attend(sessions_);
+  if (writer_ && writer_->IsCrowded()) ForgetUnused();
   if (settings_.probe && settings_.probe->listener.armed() && !std::exchange(armed_, true)) {
     StartClock(0);
   }
@@ -175,9 +179,7 @@ void Recorder::RemoveEndedSessions() {
   sessions_.remove_if([](const Session& session) { return session.ended(); });
 }
 
-void Recorder::AttendFlight() {
-  flight_->Attend(sessions_);
-  if (!writer_->IsCrowded()) return;
+void Recorder::ForgetUnused() {
   recording::InUse in_use;
   for (const Session& session : sessions_) {
     if (session.was_sampled()) session.ListInUse(in_use);
@@ -197,6 +199,15 @@ uint64_t Recorder::NextDueNs() const {
   return std::min(due_ns, deaths_.next_due_ns());
 }
 
+Status Recorder::CheckRoomFor(uint32_t pid) const {
+  if (std::ranges::count(sessions_, pid, &Session::pid) >= kMaxSessionsOfProcess) {
+    return Fail("it has connected {} times already", kMaxSessionsOfProcess);
+  }
+  if (open_sessions() < kMaxSessions) return {};
+  return Fail("{} others are being recorded, which is the limit; choose some with --only",
+              kMaxSessions);
+}
+
 void Recorder::Admit(os::Fd socket) {
   if (!socket) return;
   const auto peer = os::PeerCredentials(socket.get());
@@ -208,6 +219,13 @@ void Recorder::Admit(os::Fd socket) {
     return word.starts_with("-agentpath:") && word.find("/libhotwick.so=") != std::string::npos;
   });
   if (!settings_.only.empty() && !Matches(settings_.only, process.command)) return;
+  auto reader = os::Credentials::OfPeer(socket.get());
+  if (const Status room = reader ? CheckRoomFor(process.pid) : reader.error(); !room) {
+    refusals_.push_back(Fail("cannot record process {}: {}", process.pid, room.error().message));
+    has_refused_ = true;
+    return;
+  }
+  symbolizer_.Remember(peer->pid, std::move(*reader));
   sessions_.emplace_back(static_cast<Owner&>(*this), std::move(socket), std::move(process),
                          base::MonotonicNs());
 }

@@ -57,9 +57,10 @@ class Recorder final : private Session::Owner {
   void Serve(std::span<const int> wake_fds);
   void StartClock(uint64_t delay_ns);
   void RemoveEndedSessions();
-  void AttendFlight();
+  void ForgetUnused();
   void GiveUpWalks();
   uint64_t NextDueNs() const;
+  Status CheckRoomFor(uint32_t pid) const;
 
   Settings settings_;
   OutputFile output_;

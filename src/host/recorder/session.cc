@@ -13,6 +13,7 @@
 #include "host/recorder/flight/plan.h"
 #include "host/recorder/pdb_answers.h"
 #include "host/recorder/perf_rate.h"
+#include "host/recorder/work_limit.h"
 #include "wire/budget.h"
 #include "wire/flight.h"
 #include "wire/messages.h"
@@ -36,7 +37,9 @@ constexpr uint64_t kStartPatienceNs = 30 * base::kNsPerSecond;
 // An agent that floods us cannot keep us from our other work.
 constexpr int kMaxPacketsAtOnce = 256;
 constexpr size_t kMaxBytesAtOnce = 2 * wire::kRingBytes;
-constexpr size_t kMaxNotes = 32;
+// The agent's notes leave room for ours.
+constexpr size_t kMaxAgentsNotes = 32;
+constexpr size_t kMaxNotes = 64;
 
 wire::StartWithEvents StartMessage(const Settings& settings, bool attached) {
   return {.max_depth = settings.max_depth,
@@ -66,7 +69,9 @@ Session::Session(Owner& owner, os::Fd socket, recording::Process process, uint64
 
 void Session::OnReadable(uint64_t now_ns) {
   std::array<char, sizeof(wire::Question) + wire::kMaxQuestionBytes> packet;
-  for (int count = 0; count < kMaxPacketsAtOnce && !ended() && socket() >= 0; ++count) {
+  WorkLimit work(kRoundWorkNs);
+  for (int count = 0; count < kMaxPacketsAtOnce && !ended() && socket() >= 0 && !work.IsReached();
+       ++count) {
     const ssize_t size = recv(socket_.get(), packet.data(), packet.size(), 0);
     if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
     if (size > 0) {
@@ -118,6 +123,7 @@ Status Session::OnHello(std::string_view packet) {
   // We may be root, so the target cannot have us send a signal that it does not itself catch.
   const auto status = os::ReadTaskStatus(static_cast<pid_t>(process_.pid));
   if (!status) return status.error();
+  if (!pin_.Holds()) return Fail("it has ended");
   if (hello->signal <= 0 || hello->signal >= NSIG ||
       !os::HasSignal(status->caught_signals, hello->signal)) {
     return Fail("it has no handler for the signal that its agent named");
@@ -132,6 +138,7 @@ Status Session::OnHello(std::string_view packet) {
   if (!hello->runtime_version.view().empty())
     process_.runtime_version = hello->runtime_version.view();
   trigger_setup_ = {.socket = socket_.get(),
+                    .process = &pin_,
                     .signal = hello->signal,
                     .interval_ns = static_cast<uint64_t>(owner_.settings().interval.count()),
                     .wanted = owner_.settings().needs_trigger()};
@@ -216,7 +223,6 @@ void Session::BeginSampling(uint64_t now_ns) {
   recording::Writer& writer = owner_.writer();
   process_index_ = writer.AddProcess(process_);
   owner_.deaths().Watch(writer, process_index_, pid, now_ns);
-  owner_.symbolizer().Remember(pid);
   catalog_.emplace(pid, writer, owner_.symbolizer());
   if (owner_.settings().keep) catalog_->AllowRenewals();
   profile_.emplace(writer, owner_.symbolizer(), process_index_, pid,
@@ -270,7 +276,7 @@ void Session::DoPeriodicWork(uint64_t now_ns) {
   ThreadTable& threads = profile_->threads();
   const ThreadTable::Changes changes = threads.Scan(base::UnixNs());
   // The agent has two threads, so this is a dead process whose socket a forked child still holds.
-  if (changes.alive <= 1) return End();
+  if (changes.alive <= 1 || !pin_.Holds()) return End();
   if (ring_->corrupt()) {
     AddNote("The process overwrote the memory that it shares with us, so recording stopped early.");
     wants_walk_ = false;
@@ -293,14 +299,17 @@ uint64_t Session::CatchUp() {
   return profile_->last_batch().time_ns;
 }
 
-void Session::DrainRing() {
-  for (size_t bytes = 0; bytes < kMaxBytesAtOnce;) {
+bool Session::DrainRing(uint64_t work_ns) {
+  WorkLimit work(work_ns);
+  bool in_time = true;
+  for (size_t bytes = 0; bytes < kMaxBytesAtOnce && in_time; in_time = !work.IsReached()) {
     const auto record = ring_->Next();
     if (!record) break;
     bytes += sizeof(wire::RecordHeader) + record->bytes.size();
     OnRecord(*record);
   }
   if (probe_) probe_->Publish();
+  return in_time;
 }
 
 void Session::OnRecord(const wire::RecordView& record) {
@@ -324,7 +333,7 @@ void Session::OnRecord(const wire::RecordView& record) {
   } else if (const auto thread = record.As<wire::ThreadNameRecord>()) {
     profile_->thread_catalog().SetRuntimeName(thread->tid, record.TailOf(*thread));
   } else if (const auto note = record.As<wire::NoteRecord>()) {
-    AddNote(record.TailOf(*note).substr(0, wire::kMaxNameBytes));
+    AddAgentsNote(record.TailOf(*note).substr(0, wire::kMaxNameBytes));
   } else if (!labels_.Add(record) && !(heap_ && heap_->Add(record, labels_)) &&
              !(probe_ && probe_->Add(record, labels_))) {
     catalog_->Define(record);
@@ -336,6 +345,21 @@ void Session::AddNote(std::string_view sentence) {
     return;
   process_.notes.emplace_back(process_.notes.size() < kMaxNotes ? sentence
                                                                 : "Further notes were left out.");
+}
+
+void Session::AddAgentsNote(std::string_view sentence) {
+  if (process_.notes.size() < kMaxAgentsNotes) return AddNote(sentence);
+  if (std::ranges::count(process_.notes, sentence) == 0) drops_.Add(Drops::kNotes);
+}
+
+void Session::PublishDrops() {
+  Drops all = drops_;
+  all += catalog_->drops();
+  all += profile_->thread_catalog().drops();
+  all += events_->drops();
+  all += crash_->drops();
+  if (wall_) all += wall_->drops();
+  all.UpdateNote(process_.notes);
 }
 
 void Session::PublishProcess() {
@@ -351,6 +375,7 @@ void Session::PublishProcess() {
         "frames, use --trigger perf.");
   }
   labels_.UpdateNote(process_.notes);
+  PublishDrops();
   const wire::BatchEndRecord& batch = profile_->last_batch();
   if (batch.dropped_in_handler != 0) process_.dropped["agent behind"] = batch.dropped_in_handler;
   if (batch.dropped_in_ring != 0) process_.dropped["recorder behind"] = batch.dropped_in_ring;

@@ -9,10 +9,12 @@
 
 #include "base/clock.h"
 #include "host/os/file.h"
+#include "host/os/process_pin.h"
 #include "host/os/result.h"
 #include "host/recorder/cpu_profile.h"
 #include "host/recorder/crash_profile.h"
 #include "host/recorder/deaths.h"
+#include "host/recorder/drops.h"
 #include "host/recorder/event_profile.h"
 #include "host/recorder/frame_catalog.h"
 #include "host/recorder/heap_profile.h"
@@ -60,6 +62,7 @@ class Session {
   // Reads the ring, and gives the Unix time up to which every sample is in.
   uint64_t CatchUp();
   bool TakeSaveRequest() { return std::exchange(save_requested_, false); }
+  uint32_t pid() const { return process_.pid; }
   uint32_t process_index() const { return process_index_; }
   const probe::Progress* probe_progress() const { return probe_ ? &probe_->progress() : nullptr; }
 
@@ -78,6 +81,9 @@ class Session {
   static constexpr uint64_t kPatienceNs = 5 * base::kNsPerSecond;
   // And over removing its probes.
   static constexpr uint64_t kProbePatienceNs = 30 * base::kNsPerSecond;
+  // The CPU time that an agent's records may cost in one round, and at the end.
+  static constexpr uint64_t kRoundWorkNs = 500 * base::kNsPerMs;
+  static constexpr uint64_t kLastWorkNs = 3 * base::kNsPerSecond;
 
   enum class Phase : uint8_t {
     kAwaitingHello,
@@ -99,9 +105,12 @@ class Session {
   void AttendWalk(uint64_t now_ns);
   void LetAgentGo(uint64_t now_ns);
   void OnDying(const wire::Dying& message, uint64_t now_ns);
-  void DrainRing();
+  // False if `work_ns` did not suffice, which leaves the rest in the ring.
+  bool DrainRing(uint64_t work_ns = kRoundWorkNs);
   void OnRecord(const wire::RecordView& record);
   void AddNote(std::string_view sentence);
+  void AddAgentsNote(std::string_view sentence);
+  void PublishDrops();
   void PublishProcess();
   void End();
   void Refuse(const Error& why);
@@ -109,6 +118,7 @@ class Session {
   Owner& owner_;
   os::Fd socket_;
   recording::Process process_;
+  os::ProcessPin pin_{static_cast<pid_t>(process_.pid)};
   uint32_t process_index_ = 0;
   Phase phase_ = Phase::kAwaitingHello;
   uint64_t next_tick_ns_;
@@ -124,6 +134,7 @@ class Session {
   std::optional<WallProfile> wall_;
   std::optional<ProbeProfile> probe_;
   AnnouncedLabels labels_;
+  Drops drops_;
   bool save_requested_ = false;
   bool wants_walk_;
   bool announced_exit_ = false;

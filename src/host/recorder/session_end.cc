@@ -74,13 +74,13 @@ void Session::OnDying(const wire::Dying& message, uint64_t now_ns) {
 
 void Session::End() {
   if (phase_ == Phase::kSampling) profile_->Stop(base::UnixNs());
-  DrainRing();
+  if (!DrainRing(kLastWorkNs)) drops_.Add(Drops::kUnread);
   events_->Settle();
   const bool whole = profile_->Finish();
   if (wall_) wall_->Finish();
   if (probe_) {
     probe_->Finish(whole);
-    for (const std::string& note : probe_->progress().notes) AddNote(note);
+    for (const std::string& note : probe_->progress().notes) AddAgentsNote(note);
   }
   if (!whole) {
     AddNote(fmt::format(

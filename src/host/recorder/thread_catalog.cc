@@ -47,7 +47,8 @@ void ThreadCatalog::SetRuntimeName(uint32_t own_tid, std::string_view name) {
   constexpr size_t kMaxNameBytes = 256;
   constexpr size_t kMaxNamedVirtual = 1 << 16;
   if (wire::IsVirtualTid(own_tid)) {
-    if (named_virtual_.contains(own_tid) || named_virtual_.size() == kMaxNamedVirtual) return;
+    if (named_virtual_.contains(own_tid)) return;
+    if (named_virtual_.size() == kMaxNamedVirtual) return drops_.Add(Drops::kThreadNames);
     named_virtual_[own_tid] =
         writer_.AddThread({process_, own_tid, std::string(name.substr(0, kMaxNameBytes))});
     return;
@@ -62,6 +63,12 @@ void ThreadCatalog::RefreshKernelNames() {
   threads_.ForEach([&](TargetThread& thread) {
     if (thread.index && !thread.named_by_runtime) Rename(thread, threads_.KernelName(thread));
   });
+}
+
+Drops ThreadCatalog::drops() const {
+  Drops all = drops_;
+  all.Add(Drops::kThreads, threads_.turned_away());
+  return all;
 }
 
 void ThreadCatalog::Rename(TargetThread& thread, std::string_view name) {

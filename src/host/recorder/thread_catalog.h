@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 
+#include "host/recorder/drops.h"
 #include "host/recorder/thread_table.h"
 #include "host/recording/writer.h"
 
@@ -30,6 +31,7 @@ class ThreadCatalog {
   void RefreshKernelNames();
   // With the frames that each thread remembers.
   void ListInUse(recording::InUse& in_use) const;
+  Drops drops() const;
 
  private:
   void Rename(TargetThread& thread, std::string_view name);
@@ -40,6 +42,7 @@ class ThreadCatalog {
   std::optional<uint32_t> no_thread_;
   std::optional<uint32_t> virtual_threads_;
   std::map<uint64_t, uint32_t> named_virtual_;  // Indexes, by tid.
+  Drops drops_;
 };
 
 }  // namespace hotwick::recorder

@@ -45,7 +45,10 @@ ThreadTable::Changes ThreadTable::Scan(uint64_t now_ns) {
 
 TargetThread* ThreadTable::Get(uint32_t own_tid, uint64_t now_ns) {
   if (const auto known = threads_.find(own_tid); known != threads_.end()) return &known->second;
-  if (threads_.size() >= kMaxThreads) return nullptr;
+  if (threads_.size() >= kMaxThreads) {
+    ++turned_away_;
+    return nullptr;
+  }
   if (shares_pids_) {
     Watch(static_cast<pid_t>(own_tid));
   } else {

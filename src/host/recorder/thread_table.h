@@ -74,6 +74,8 @@ class ThreadTable {
   // Some living thread could not have the perf event that the others have.
   bool short_of_perf() const { return short_of_perf_; }
   size_t size() const { return threads_.size(); }
+  // How often Get has found the table full.
+  uint64_t turned_away() const { return turned_away_; }
 
  private:
   void Watch(pid_t tid);
@@ -86,6 +88,7 @@ class ThreadTable {
   bool watches_all_listed_ = false;
   bool stopped_ = false;
   bool short_of_perf_ = false;
+  uint64_t turned_away_ = 0;
   std::unordered_map<uint32_t, TargetThread> threads_;  // By the target's id.
   std::unordered_map<pid_t, uint32_t> alive_;           // From our id to the target's.
 };

@@ -38,7 +38,8 @@ bool TimersKeepUpWith(uint64_t interval_ns) {
 ThreadTrigger::ThreadTrigger(const TriggerSetup& setup, pid_t tid, uint32_t own_tid)
     : setup_(setup), tid_(tid), own_tid_(own_tid) {
   if (setup.use_perf) {
-    auto clock = PerfEvent::Open(PerfEvent::Kind::kCpuClock, setup.interval_ns, tid, setup.signal);
+    auto clock = PerfEvent::Open(PerfEvent::Kind::kCpuClock, setup.interval_ns, tid, setup.signal,
+                                 setup.process);
     if (clock) {
       clock_fd_ = clock->fd();
       clock_ = std::move(*clock);
@@ -55,8 +56,8 @@ void ThreadTrigger::WatchKernelEntries(bool closely) {
   closely_ = closely;
   if (TimersNeverInterrupt()) timer_wanted_ns_ = system_call_period_ns();
   if (!page_faults_) {
-    auto faults =
-        PerfEvent::Open(PerfEvent::Kind::kPageFaults, page_fault_period(), tid_, setup_.signal);
+    auto faults = PerfEvent::Open(PerfEvent::Kind::kPageFaults, page_fault_period(), tid_,
+                                  setup_.signal, setup_.process);
     if (faults) page_faults_ = std::move(*faults);
   }
 }

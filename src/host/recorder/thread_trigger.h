@@ -17,6 +17,7 @@ namespace hotwick::recorder {
 // What the triggers of one process share.
 struct TriggerSetup {
   int socket = -1;  // To the agent, which makes the timers.
+  const os::ProcessPin* process = nullptr;
   int signal = 0;
   uint64_t interval_ns = 0;
   bool use_perf = false;

@@ -10,8 +10,7 @@ namespace hotwick::recorder {
 namespace {
 
 constexpr uint64_t kPatienceNs = 5 * base::kNsPerSecond;
-// Of each kind of part that is held.
-constexpr size_t kMostHeld = size_t{1} << 15;
+constexpr size_t kMostHeldBytes = size_t{64} << 20;
 
 }  // namespace
 
@@ -22,6 +21,21 @@ bool ThrowJoiner::Part::Is(uint64_t flag) const {
   return flags != wire::kNotKnown && (flags & flag) != 0;
 }
 
+size_t ThrowJoiner::Part::Bytes() const {
+  // A model's type is also its key.
+  return sizeof(Part) + stack.size() * sizeof(uint32_t) + labels.size() + 2 * texts[0].size() +
+         texts[1].size() + texts[2].size();
+}
+
+bool ThrowJoiner::Hold(const Part& part) {
+  if (held_bytes_ + part.Bytes() > kMostHeldBytes) {
+    ++crowded_out_;
+    return false;
+  }
+  held_bytes_ += part.Bytes();
+  return true;
+}
+
 void ThrowJoiner::Add(const recording::TimedEvent& event, const recording::EventTexts& texts,
                       Stack stack, std::string_view labels) {
   Part part{event, {}, std::move(stack), std::string(labels)};
@@ -30,7 +44,7 @@ void ThrowJoiner::Add(const recording::TimedEvent& event, const recording::Event
     Join(std::move(part));
   } else if (!part.Is(wire::kThrowRemainder)) {
     Write(part);
-  } else if (remainders_.size() < kMostHeld) {
+  } else if (Hold(part)) {
     remainders_.push_back(std::move(part));
   } else {
     WriteRemainder(std::move(part));
@@ -40,13 +54,14 @@ void ThrowJoiner::Add(const recording::TimedEvent& event, const recording::Event
 void ThrowJoiner::Join(Part part) {
   if (auto other = halves_.extract(part.key())) {
     Part& late = other.mapped();
+    held_bytes_ -= late.Bytes();
     if (part.Is(wire::kThrowLateTexts)) std::swap(part, late);
     for (size_t slot = 1; slot < part.texts.size(); ++slot) {
       if (!late.texts[slot].empty()) part.texts[slot] = std::move(late.texts[slot]);
     }
     return Write(part);
   }
-  if (halves_.size() == kMostHeld) Write(halves_.extract(halves_.begin()).mapped());
+  if (!Hold(part)) return Write(part);
   const uint64_t key = part.key();
   halves_.emplace(key, std::move(part));
 }
@@ -56,13 +71,16 @@ void ThrowJoiner::Expire(uint64_t now_ns) {
     return now_ns == UINT64_MAX || part.event.time_ns + kPatienceNs < now_ns;
   };
   std::erase_if(halves_, [&](const auto& entry) {
-    if (overdue(entry.second)) Write(entry.second);
-    return overdue(entry.second);
+    if (!overdue(entry.second)) return false;
+    held_bytes_ -= entry.second.Bytes();
+    Write(entry.second);
+    return true;
   });
   std::erase_if(remainders_, [&](const Part& remainder) {
-    const bool due = HasModel(remainder) || overdue(remainder);
-    if (due) WriteRemainder(remainder);
-    return due;
+    if (!HasModel(remainder) && !overdue(remainder)) return false;
+    held_bytes_ -= remainder.Bytes();
+    WriteRemainder(remainder);
+    return true;
   });
 }
 
@@ -72,9 +90,16 @@ void ThrowJoiner::Write(const Part& part) {
   event.numbers = wire::kNoNumbers;
   event.labels = LabelsIndex(writer_, part.labels);
   writer_.AddEvent(event, {part.texts[0], part.texts[1], part.texts[2]}, part.stack);
-  if (!part.Is(wire::kThrowInStorm) || models_.size() == kMostHeld) return;
-  Part& model = models_.try_emplace(part.texts[0], part).first->second;
-  if (model.key() < part.key()) model = part;
+  if (part.Is(wire::kThrowInStorm)) KeepAsModel(part);
+}
+
+void ThrowJoiner::KeepAsModel(const Part& part) {
+  if (const auto old = models_.find(part.texts[0]); old != models_.end()) {
+    if (old->second.key() >= part.key()) return;
+    held_bytes_ -= old->second.Bytes();
+    models_.erase(old);
+  }
+  if (Hold(part)) models_.emplace(part.texts[0], part);
 }
 
 bool ThrowJoiner::HasModel(const Part& remainder) const {

@@ -21,6 +21,8 @@ class ThrowJoiner {
   // Writes what has waited too long at that Unix time, as it is.
   void Expire(uint64_t now_ns);
   void ListInUse(recording::InUse& in_use) const;
+  // The parts that could not be held, and so were written without their others.
+  uint64_t crowded_out() const { return crowded_out_; }
 
  private:
   struct Part {
@@ -31,10 +33,14 @@ class ThrowJoiner {
 
     uint64_t key() const;
     bool Is(uint64_t flag) const;
+    size_t Bytes() const;
   };
 
   void Join(Part part);
   void Write(const Part& part);
+  void KeepAsModel(const Part& part);
+  // Counts it as held if it fits, and else as crowded out.
+  bool Hold(const Part& part);
   bool HasModel(const Part& remainder) const;
   void WriteRemainder(Part remainder);
 
@@ -42,6 +48,8 @@ class ThrowJoiner {
   std::map<uint64_t, Part> halves_;  // By key.
   std::vector<Part> remainders_;
   std::map<std::string, Part> models_;  // By type: its last event in a storm.
+  size_t held_bytes_ = 0;               // By all three.
+  uint64_t crowded_out_ = 0;
 };
 
 }  // namespace hotwick::recorder

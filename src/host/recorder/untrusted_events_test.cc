@@ -42,6 +42,7 @@ TEST_F(UntrustedEvents, ATextBeyondTheAgentsLimitIsRefused) {
   Throw(std::string(wire::kMaxEventTextBytes, 'a'));
   Throw(std::string(wire::kMaxEventTextBytes + 1, 'b'));
   EXPECT_EQ(Written().events.size(), 1);
+  EXPECT_EQ(events_.drops().Of(Drops::kMalformed), 1);
 }
 
 TEST_F(UntrustedEvents, TypesOfExceptionsAreCappedAndStillCounted) {
@@ -50,6 +51,7 @@ TEST_F(UntrustedEvents, TypesOfExceptionsAreCappedAndStillCounted) {
   EXPECT_EQ(read.events.size(), 2 * EventProfile::kMaxTypes);
   EXPECT_EQ(std::ranges::count(read.frames, recording::FrameKind::kType, &recording::Frame::kind),
             EventProfile::kMaxTypes);
+  EXPECT_EQ(events_.drops().Of(Drops::kExceptionTypes), EventProfile::kMaxTypes);
 }
 
 TEST_F(UntrustedEvents, AThreadCannotRunForLongerThanTheRecording) {
@@ -64,6 +66,36 @@ TEST_F(UntrustedEvents, AThreadCannotRunForLongerThanTheRecording) {
   for (const recording::TimedEvent& event : Written().events) seconds += event.weight;
   EXPECT_GT(seconds, 0);
   EXPECT_LE(seconds, (base::UnixNs() - start_ns) / base::kNsPerSecond + 6);
+}
+
+TEST_F(UntrustedEvents, AnAgentCannotWriteTheRecordersOwnEvents) {
+  using enum wire::EventKind;
+  for (const wire::EventKind kind : {kHit, kSummary, kCrash, kSave, kGc}) {
+    events_.Add({.time_ns = 1, .weight = 1, .tid = wire::kNoThread, .kind = kind}, {});
+  }
+  EXPECT_EQ(Written().events.size(), 1);
+  EXPECT_EQ(events_.drops().Of(Drops::kMalformed), 4);
+}
+
+TEST(WallLedger, OneLookAtALongWaitMakesFewSpansAndLosesNoTime) {
+  constexpr uint64_t kSeconds = 1'000'000;
+  WallLedger ledger(base::kNsPerSecond);
+  ledger.AddLook({.time_ns = kSeconds * base::kNsPerSecond, .counted = 1}, {.stack = {1}});
+  const std::vector<WallLedger::Span> spans = ledger.TakeSpans();
+  EXPECT_LE(spans.size(), 1025);
+  uint64_t ticks = 0;
+  for (const WallLedger::Span& span : spans) ticks += span.ticks;
+  EXPECT_EQ(ticks, kSeconds);
+}
+
+TEST(KernelLedger, HoldsFewDeepStacksAndStillChargesAllTime) {
+  KernelLedger ledger;
+  for (int i = 0; i < 1000; ++i) ledger.AddSystemCall({1, Stack(wire::kMaxDepth)}, 1);
+  const std::vector<KernelLedger::Charge> charges = ledger.Settle(2, 1000);
+  EXPECT_LE(charges.size(), 10);
+  uint64_t ticks = 0;
+  for (const KernelLedger::Charge& charge : charges) ticks += charge.ticks;
+  EXPECT_EQ(ticks, 1000);
 }
 
 }  // namespace

@@ -22,6 +22,8 @@ constexpr uint64_t kMostUnexplainedTicks = 8;
 // Of stays and of samples. Only an agent that lies sends more in one period.
 constexpr size_t kMostHeld = 1 << 14;
 constexpr size_t kMostSpots = 256;
+// Each has a copy of its stack. Beyond so many at once, a span may be longer than a second.
+constexpr size_t kMostShortSpans = 1024;
 // The agent speaks of every living thread more often than this, so the news of its end was lost.
 constexpr uint64_t kLongestSilenceNs = 10 * base::kNsPerSecond;
 
@@ -127,6 +129,28 @@ void WallLedger::Finish(uint64_t seen_until_ns) {
   Emit(start_ns_, unmentioned ? 1 : unsampled_ticks_, {.state = kRunning});
 }
 
+bool WallLedger::Shed() {
+  if (watched() && !ended_) Settle(booked_ns_, false);
+  TakeRunning(UINT64_MAX);
+  stays_.shrink_to_fit();
+  running_.shrink_to_fit();
+  by_spot_.clear();
+  last_stack_ = Stack();
+  if (!place_ || (place_->stack.empty() && place_->labels.empty())) return false;
+  place_.emplace(WallPlace{.dropped = true});
+  return true;
+}
+
+size_t WallLedger::HeldBytes() const {
+  size_t bytes = (place_ ? place_->Bytes() : 0) + last_stack_.capacity() * sizeof(uint32_t) +
+                 (stays_.capacity() - stays_.size()) * sizeof(Stay) +
+                 (running_.capacity() - running_.size()) * sizeof(Span);
+  for (const Stay& stay : stays_) bytes += stay.place.Bytes();
+  for (const Span& span : running_) bytes += span.place.Bytes();
+  for (const auto& [spot, place] : by_spot_) bytes += place.Bytes();
+  return bytes;
+}
+
 void WallLedger::Settle(uint64_t time_ns, bool last) {
   const std::vector<Span> running = TakeRunning(time_ns);
   const uint64_t used_ns = std::max(cpu_ns_ + uncounted_cpu_ns_, running_ticks_ * interval_ns_);
@@ -191,8 +215,9 @@ void WallLedger::ShareBlocked(uint64_t ns, bool last) {
 }
 
 void WallLedger::Emit(uint64_t time_ns, uint64_t ticks, const WallPlace& place) {
-  const uint64_t most = std::max<uint64_t>(base::kNsPerSecond / interval_ns_, 1);
+  uint64_t most = std::max<uint64_t>(base::kNsPerSecond / interval_ns_, 1);
   for (uint64_t done = 0; done < ticks; done += most) {
+    if (spans_.size() >= kMostShortSpans) most = ticks - done;
     spans_.push_back({time_ns + done * interval_ns_, std::min(most, ticks - done), place});
     emitted_ = true;
   }

@@ -21,6 +21,9 @@ struct WallPlace {
   uint32_t spot = 0;     // Of a glimpse, which borrows the stack of a whole look at that spot.
   std::string labels;    // As in labels.h.
 
+  size_t Bytes() const {
+    return sizeof(WallPlace) + stack.size() * sizeof(uint32_t) + labels.size();
+  }
   bool operator==(const WallPlace&) const = default;
 };
 
@@ -45,6 +48,11 @@ class WallLedger {
   // No more comes. If the last look never came, the thread was as last seen until that time,
   // unless it had long been silent by then.
   void Finish(uint64_t seen_until_ns);
+
+  // Settles now, and forgets every stack. True if that of the present wait was among them, which
+  // then shows as dropped.
+  bool Shed();
+  size_t HeldBytes() const;
 
   // What has been settled since the last call.
   std::vector<Span> TakeSpans();

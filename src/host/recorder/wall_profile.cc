@@ -17,7 +17,9 @@ using base::kNsPerSecond;
 // The last of an ended thread's CPU time comes within this.
 constexpr uint64_t kPatienceNs = 5 * kNsPerSecond;
 constexpr size_t kMostLooksHeld = 1 << 17;
-constexpr size_t kMostFramesHeld = 1 << 24;
+constexpr size_t kMostLookBytes = size_t{64} << 20;
+constexpr size_t kMostLedgerBytes = size_t{128} << 20;
+constexpr size_t kMostThreads = 4 * ThreadTable::kMaxThreads;
 
 }  // namespace
 
@@ -37,7 +39,7 @@ void WallProfile::AddLook(wire::LookRecord look, std::string_view frames, std::s
   look.since_ns = std::clamp(look.since_ns, earliest_ns, look.time_ns);
   auto known = indexes_.find(look.tid);
   if (known == indexes_.end() || look.sequence == 0) {
-    if (indexes_.size() >= 4 * ThreadTable::kMaxThreads) return;
+    if (indexes_.size() >= kMostThreads) return drops_.Add(Drops::kWallRecords);
     known = indexes_.insert_or_assign(look.tid, catalog_.IndexOf(look.tid, look.time_ns)).first;
   }
   WallPlace place{.labels = std::string(labels)};
@@ -47,15 +49,16 @@ void WallProfile::AddLook(wire::LookRecord look, std::string_view frames, std::s
     place.state = StateOfWait(look.system_call, place.stack, writer_);
     place.system_call = NameOfSystemCall(look.system_call);
   }
-  frames_held_ += place.stack.size();
+  look_bytes_ += place.Bytes();
   looks_.push_back({look, known->second, std::move(place)});
-  if (looks_.size() >= kMostLooksHeld || frames_held_ >= kMostFramesHeld) BookLooks(UINT64_MAX);
+  if (looks_.size() >= kMostLooksHeld || look_bytes_ >= kMostLookBytes) BookLooks(UINT64_MAX);
 }
 
 void WallProfile::AddRunning(uint32_t thread, uint64_t time_ns, const Stack& stack, uint64_t ticks,
                              std::string_view labels) {
-  Thread& known = ThreadAt(thread);
-  if (known.ours) return;
+  Thread* found = ThreadAt(thread);
+  if (found == nullptr || found->ours) return;
+  Thread& known = *found;
   // No thread has used more than the recording has lasted.
   const uint64_t most =
       (std::max(base::UnixNs(), start_ns_) - start_ns_ + kPatienceNs) / interval_ns_;
@@ -64,6 +67,7 @@ void WallProfile::AddRunning(uint32_t thread, uint64_t time_ns, const Stack& sta
   known.claimed_ticks += ticks;
   known.ledger.AddRunning(time_ns, stack, ticks, labels);
   Write(thread, known.ledger.TakeSpans());
+  Charge(sizeof(WallPlace) + stack.size() * sizeof(uint32_t) + labels.size());
 }
 
 void WallProfile::OnBatchEnd(uint64_t time_ns) {
@@ -95,8 +99,25 @@ bool WallProfile::IsOurs(uint32_t thread) const {
   return known != threads_.end() && known->second.ours;
 }
 
-WallProfile::Thread& WallProfile::ThreadAt(uint32_t index) {
-  return threads_.try_emplace(index, Thread{WallLedger(interval_ns_)}).first->second;
+WallProfile::Thread* WallProfile::ThreadAt(uint32_t index) {
+  if (threads_.size() >= kMostThreads && !threads_.contains(index)) {
+    drops_.Add(Drops::kWallRecords);
+    return nullptr;
+  }
+  return &threads_.try_emplace(index, Thread{WallLedger(interval_ns_)}).first->second;
+}
+
+void WallProfile::Charge(size_t bytes) {
+  // A ledger makes up to four copies of a stack.
+  if ((uncounted_bytes_ += bytes) < kMostLedgerBytes / 8) return;
+  uncounted_bytes_ = 0;
+  size_t held = 0;
+  for (const auto& [index, thread] : threads_) held += thread.ledger.HeldBytes();
+  if (held <= kMostLedgerBytes) return;
+  for (auto& [index, thread] : threads_) {
+    if (thread.ledger.Shed()) drops_.Add(Drops::kWallStacks);
+    Write(index, thread.ledger.TakeSpans());
+  }
 }
 
 void WallProfile::BookLooks(uint64_t before_ns) {
@@ -106,8 +127,10 @@ void WallProfile::BookLooks(uint64_t before_ns) {
   // The agent's clock and the batches' part ways when the time of day is set.
   for (Look& look : std::exchange(looks_, {})) {
     if (look.record.time_ns < before_ns || std::exchange(look.overdue, true)) {
-      frames_held_ -= look.place.stack.size();
+      const size_t bytes = look.place.Bytes();
+      look_bytes_ -= bytes;
       Book(look);
+      Charge(bytes);
     } else {
       looks_.push_back(std::move(look));
     }
@@ -115,7 +138,9 @@ void WallProfile::BookLooks(uint64_t before_ns) {
 }
 
 void WallProfile::Book(Look& look) {
-  Thread& thread = ThreadAt(look.thread);
+  Thread* found = ThreadAt(look.thread);
+  if (found == nullptr) return;
+  Thread& thread = *found;
   thread.own_tid = look.record.tid;
   if (thread.ledger.ended()) Close(look.thread, thread, 0);
   if (look.record.finding == wire::Finding::kOurs) thread = {WallLedger(interval_ns_), 0, true};

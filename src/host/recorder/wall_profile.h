@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "host/recorder/drops.h"
 #include "host/recorder/frame_catalog.h"
 #include "host/recorder/thread_catalog.h"
 #include "host/recorder/wall_ledger.h"
@@ -32,6 +33,7 @@ class WallProfile {
   // Whether it is known to be one of the agent's threads.
   bool IsOurs(uint32_t thread) const;
   void ListInUse(recording::InUse& in_use) const;
+  const Drops& drops() const { return drops_; }
 
  private:
   struct Look {
@@ -47,7 +49,10 @@ class WallProfile {
     uint64_t claimed_ticks = 0;  // By its CPU samples.
   };
 
-  Thread& ThreadAt(uint32_t index);
+  // Null when there are too many.
+  Thread* ThreadAt(uint32_t index);
+  // Keeps what all ledgers hold within a bound. Call it after giving one so many bytes.
+  void Charge(size_t bytes);
   void BookLooks(uint64_t before_ns);
   void Book(Look& look);
   void Close(uint32_t index, Thread& thread, uint64_t seen_until_ns);
@@ -60,11 +65,13 @@ class WallProfile {
   uint64_t start_ns_;
   uint64_t batch_ns_ = 0;
   std::vector<Look> looks_;  // They do not come in order.
-  size_t frames_held_ = 0;
+  size_t look_bytes_ = 0;
+  size_t uncounted_bytes_ = 0;  // Given to the ledgers since they were last weighed.
   std::unordered_map<uint32_t, uint32_t> indexes_;  // By the target's id.
   std::unordered_map<uint32_t, Thread> threads_;    // By index.
   uint64_t unowned_ticks_ = 0;
   uint64_t explained_ticks_ = 0;  // The part of those that has been found to be some thread's.
+  Drops drops_;
 };
 
 }  // namespace hotwick::recorder

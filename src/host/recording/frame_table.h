@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/clock.h"
+#include "base/hash.h"
 #include "host/recording/model.h"
 #include "host/recording/pair_map.h"
 
@@ -46,9 +48,24 @@ class FrameTable {
   size_t size() const { return frames_.size() - free_.size(); }
 
  private:
+  // Of every member, and with a seed: a target chooses them all, and could make them collide.
+  uint64_t HashOf(const Frame& frame) const {
+    const std::hash<std::string> of_text;
+    const uint64_t small = uint64_t{frame.line} << 32 | uint64_t{frame.tier} << 24 |
+                           static_cast<uint64_t>(frame.form) << 16 |
+                           static_cast<uint64_t>(frame.kind) << 8 | (frame.unnamed ? 2U : 0U) |
+                           (frame.inexact ? 1U : 0U);
+    uint64_t hash = seed_;
+    for (const uint64_t part :
+         {of_text(frame.name), of_text(frame.source_file), of_text(frame.module),
+          of_text(frame.build_id), frame.offset, frame.instruction, small}) {
+      hash = base::Hash(part, hash);
+    }
+    return hash;
+  }
+
   std::pair<uint32_t, bool> Enter(const Frame& frame, uint32_t next) {
-    const uint64_t hash = std::hash<std::string>()(frame.name) + frame.offset * 31 +
-                          frame.line * 8 + frame.instruction + static_cast<uint8_t>(frame.form);
+    const uint64_t hash = HashOf(frame);
     // Frames that share a hash follow each other in the second key.
     for (auto turn = static_cast<uint32_t>(hash >> 32);; ++turn) {
       const auto [index, added] = indexes_.Insert(static_cast<uint32_t>(hash), turn, next);
@@ -57,6 +74,7 @@ class FrameTable {
   }
 
   std::vector<Frame>& frames_;
+  uint64_t seed_ = base::MonotonicNs();
   PairMap indexes_;
   std::vector<uint32_t> free_;
 };

@@ -282,5 +282,15 @@ TEST(Recording, AFullDiskFailsEveryFlush) {
   EXPECT_FALSE(writer.Finish(kStart));
 }
 
+TEST(Recording, FramesThatDifferOnlyInTheirFilesOrNumbersDoNotCollide) {
+  // With a hash that these could defeat, this would not end within the limit of a test.
+  Session session;
+  for (uint32_t index = 0; index < 200'000; index += 2) {
+    ASSERT_EQ(session.writer.AddFrame({.source_file = std::to_string(index)}), index);
+    ASSERT_EQ(session.writer.AddFrame({.offset = index, .instruction = 1 - uint64_t{31} * index}),
+              index + 1);
+  }
+}
+
 }  // namespace
 }  // namespace hotwick::recording

@@ -27,10 +27,15 @@ constexpr size_t kBlockSize = size_t{1} << 20;
 // tables to some 20 MB, and what one bad byte can cost to ten minutes.
 constexpr size_t kSegmentNodes = 600'000;
 constexpr size_t kSegmentLabelBytes = size_t{8} << 20;
+constexpr size_t kSegmentThreads = size_t{1} << 18;
 constexpr uint64_t kSegmentAgeNs = 600'000'000'000;
 
 // Of frames, threads and processes together.
 constexpr size_t kFewEntries = 2048;
+// A plain recording leaves little to forget, unless threads or processes come and go all the time.
+constexpr size_t kManyEntries = size_t{1} << 18;
+// A frame's texts count as an entry for each so many bytes.
+constexpr size_t kEntryBytes = 512;
 
 // Room that is never touched costs no memory, while growing into it would hold the whole table
 // twice, at any time in weeks of running. One process's three sets of frames fit.
@@ -40,6 +45,10 @@ constexpr size_t kFramesOfLongRun = size_t{1} << 19;
 bool IsKeptForGood(const Frame& frame) {
   return frame.kind == FrameKind::kKernel ||
          (frame.kind == FrameKind::kMarker && !frame.name.starts_with(kBrokenFramePrefix));
+}
+
+size_t TextBytesOf(const Frame& frame) {
+  return frame.name.size() + frame.source_file.size() + frame.module.size() + frame.build_id.size();
 }
 
 // The samples of the next block.
@@ -124,7 +133,9 @@ struct Writer::State {
   }
 
   uint32_t AddFrame(const Frame& frame) {
+    const size_t known = frame_table.size();
     const uint32_t index = frame_table.Add(frame);
+    if (frame_table.size() != known) text_bytes += TextBytesOf(frame);
     segment.frame_numbers.resize(frames.size());
     return index;
   }
@@ -197,6 +208,7 @@ struct Writer::State {
     PutNumber(record, format::progress::kComplete, complete ? 1 : 0);
     PutElement(records, format::block::kProgress, record);
     const bool old = now_ns >= segment.start_ns + kSegmentAgeNs ||
+                     segment.threads.size() >= kSegmentThreads ||
                      (tap != nullptr && tap->WantsNewSegment(now_ns));
     WriteBlock(complete || old);
     if (old) StartSegment(now_ns);
@@ -214,7 +226,9 @@ struct Writer::State {
     records.clear();
   }
 
-  size_t entries() const { return frame_table.size() + threads.size() + processes.size(); }
+  size_t entries() const {
+    return frame_table.size() + text_bytes / kEntryBytes + threads.size() + processes.size();
+  }
 
   os::Fd file;
   std::string name;
@@ -232,6 +246,7 @@ struct Writer::State {
   size_t kept_entries = 0;  // By the last KeepOnly.
   std::vector<Frame> frames;
   FrameTable frame_table{frames};
+  size_t text_bytes = 0;  // Of the frames.
   std::unordered_map<uint32_t, uint32_t> whole_methods;
   Segment segment;
   uint32_t earlier_label_sets = 0;
@@ -254,7 +269,9 @@ void Writer::CopyTo(Tap& tap) {
 }
 
 bool Writer::IsCrowded() const {
-  return state_->entries() >= state_->kept_entries + state_->kept_entries / 8 + kFewEntries;
+  const size_t kept = state_->kept_entries;
+  return state_->entries() >=
+         kept + (state_->tap != nullptr ? kept / 8 + kFewEntries : kept / 2 + kManyEntries);
 }
 
 void Writer::KeepOnly(const InUse& in_use) {
@@ -267,6 +284,8 @@ void Writer::KeepOnly(const InUse& in_use) {
   }
   state.frame_table.KeepOnly(std::move(kept));
   state.whole_methods.clear();
+  state.text_bytes = 0;
+  for (const Frame& frame : state.frames) state.text_bytes += TextBytesOf(frame);
   std::unordered_set<uint32_t> processes = in_use.processes;
   std::erase_if(state.threads, [&](const auto& entry) {
     if (!in_use.threads.contains(entry.first)) return true;

@@ -74,7 +74,10 @@ std::string ReadBytes(const unwind::Memory& memory, uintptr_t address, size_t si
 }
 
 bool Spend(size_t size, size_t& budget) {
-  if (size > std::min(budget, kMaxPdbBytes)) return false;
+  if (size > std::min(budget, kMaxPdbBytes)) {
+    budget = 0;
+    return false;
+  }
   budget -= size;
   return true;
 }

@@ -33,7 +33,8 @@ std::optional<PortablePdb> ReadEmbeddedPdb(const unwind::Memory& file,
                                            const PdbReference& reference, size_t& budget);
 
 // The PDB of this very build, from inside the assembly or beside it. An empty `mvid` trusts that
-// the file at `path` is the one that was loaded. What is read of PDBs comes out of `budget`.
+// the file at `path` is the one that was loaded. What is read of PDBs comes out of `budget`,
+// and one that is too large leaves it at 0.
 std::optional<PortablePdb> FindPdb(const os::TargetRoot& root, const std::string& path,
                                    const std::string& mvid, size_t& budget);
 

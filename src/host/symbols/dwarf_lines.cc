@@ -3,12 +3,48 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include <array>
+#include <cstddef>
 #include <map>
+
+#include "host/symbols/module_files.h"
 
 namespace hotwick::symbols {
 namespace {
 
 constexpr int kMaxBlockDepth = 64;
+constexpr uint64_t kMaxDwarfBytes = uint64_t{4} << 30;
+constexpr uint64_t kUsualInflation = 8;
+
+using DwarfHandle = std::unique_ptr<Dwarf, int (*)(Dwarf*)>;
+
+// libdw reads and inflates all sections at once. The size of the older .zdebug form is estimated.
+DwarfHandle BeginDwarf(const os::ElfFile& file) {
+  const uint64_t bytes = file.InflatedSizeOf(".debug") + file.InflatedSizeOf(".gnu") +
+                         kUsualInflation * file.InflatedSizeOf(".zdebug");
+  return {bytes > kMaxDwarfBytes ? nullptr : dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr),
+          dwarf_end};
+}
+
+// DWARF without content.
+std::optional<os::ElfFile> MakeEmptyFile() {
+  struct Image {
+    Elf64_Ehdr header;
+    std::array<Elf64_Shdr, 3> sections;
+    std::array<char, 16> names{"\0.debug_line"};
+  } image{};
+  image.header = {.e_ident = {ELFMAG0, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+                  .e_version = EV_CURRENT,
+                  .e_shoff = offsetof(Image, sections),
+                  .e_shentsize = sizeof(Elf64_Shdr),
+                  .e_shnum = 3,
+                  .e_shstrndx = 1};
+  image.sections[1] = {
+      .sh_type = SHT_STRTAB, .sh_offset = offsetof(Image, names), .sh_size = image.names.size()};
+  image.sections[2] = {
+      .sh_name = 1, .sh_type = SHT_PROGBITS, .sh_offset = offsetof(Image, names), .sh_size = 1};
+  return ElfFromBytes({reinterpret_cast<const char*>(&image), sizeof(image)});
+}
 
 // Entries by the addresses of their code. libdw's own look-ups need .debug_aranges, which clang
 // does not write, or scan a whole unit each time.
@@ -81,14 +117,25 @@ std::optional<SourceLine> LineOfCall(Dwarf_Die& unit, Dwarf_Die& call) {
 }  // namespace
 
 struct DwarfLines::State {
-  std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf{nullptr, dwarf_end};
+  bool Share(std::optional<os::ElfFile> file) {
+    shared_file = std::move(file);
+    if (shared_file) shared = BeginDwarf(*shared_file);
+    return shared != nullptr;
+  }
+
+  std::optional<os::ElfFile> shared_file;
+  DwarfHandle shared{nullptr, dwarf_end};
+  DwarfHandle dwarf{nullptr, dwarf_end};
   CodeIndex units;
   std::map<Dwarf_Off, CodeIndex> functions;  // Of the units that have been asked about.
 };
 
 DwarfLines::DwarfLines(const os::ElfFile& file) : state_(std::make_unique<State>()) {
-  state_->dwarf.reset(dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr));
+  state_->dwarf = BeginDwarf(file);
   if (!state_->dwarf) return;
+  // Unless it is given one, libdw opens whatever .gnu_debugaltlink names, be it a FIFO or a device.
+  if (!state_->Share(FindSharedDwarfFile(file)) && !state_->Share(MakeEmptyFile())) return;
+  dwarf_setalt(state_->dwarf.get(), state_->shared.get());
   Dwarf_Die entry;
   for (Dwarf_CU* unit = nullptr;
        dwarf_get_units(state_->dwarf.get(), unit, &unit, nullptr, nullptr, &entry, nullptr) == 0;) {

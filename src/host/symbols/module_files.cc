@@ -10,6 +10,7 @@
 #include <array>
 #include <climits>
 #include <cstring>
+#include <filesystem>
 #include <string_view>
 
 #include "host/os/process.h"
@@ -104,15 +105,18 @@ std::optional<os::ElfFile> FollowDebugLink(const os::TargetRoot& root, const os:
   return std::nullopt;
 }
 
+std::string PathOfBuild(std::string_view build_id) {
+  return fmt::format("{}/.build-id/{}/{}.debug", kDebugFolder, build_id.substr(0, 2),
+                     build_id.substr(2));
+}
+
 // One that has `section`.
 std::optional<os::ElfFile> OpenDebugFile(const os::TargetRoot& root, const ModuleIdentity& module,
                                          const std::optional<os::ElfFile>& loaded,
                                          std::string_view section) {
   const std::string build_id = loaded ? loaded->BuildId() : module.build_id;
   if (build_id.size() > 2) {
-    const std::string path = fmt::format("{}/.build-id/{}/{}.debug", kDebugFolder,
-                                         build_id.substr(0, 2), build_id.substr(2));
-    auto elf = IfOfBuild(root.OpenFile(path), build_id);
+    auto elf = IfOfBuild(root.OpenFile(PathOfBuild(build_id)), build_id);
     if (elf && elf->HasSection(section)) return elf;
   }
   return loaded ? FollowDebugLink(root, *loaded, module.path, build_id, section) : std::nullopt;
@@ -140,6 +144,32 @@ std::optional<os::ElfFile> FindDwarfFile(const os::TargetRoot& root, const std::
   return OpenDebugFile(root, {.path = path, .build_id = build_id}, loaded, kLines);
 }
 
+// .gnu_debugaltlink holds a path and then a build id.
+std::optional<os::ElfFile> FindSharedDwarfFile(const os::ElfFile& file) {
+  const std::string_view link = file.Section(".gnu_debugaltlink", PATH_MAX);
+  const size_t end = link.find('\0');
+  const auto root = os::TargetRoot::At("/");
+  if (!root || end == std::string_view::npos || link.size() < end + 3) return std::nullopt;
+  std::string build_id;
+  for (const char byte : link.substr(end + 1)) {
+    build_id += fmt::format("{:02x}", static_cast<uint8_t>(byte));
+  }
+  if (auto elf = IfOfBuild(root->OpenFile(PathOfBuild(build_id)), build_id)) return elf;
+  std::error_code failure;
+  const auto own =
+      std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", file.file().fd.get()), failure);
+  return IfOfBuild(root->OpenFile(own.parent_path() / link.substr(0, end)), build_id);
+}
+
+std::optional<os::ElfFile> ElfFromBytes(std::string_view image) {
+  os::RegularFile copy{.fd = os::Fd(memfd_create("elf", MFD_CLOEXEC))};
+  if (!copy.fd || !os::WriteAll(copy.fd.get(), image, "memory") ||
+      fstat(copy.fd.get(), &copy.status) != 0) {
+    return std::nullopt;
+  }
+  return os::ElfFile::From(std::move(copy));
+}
+
 std::optional<os::ElfFile> OpenVdso(const std::string& build_id) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number.
   const auto* header = reinterpret_cast<const Elf64_Ehdr*>(getauxval(AT_SYSINFO_EHDR));
@@ -147,12 +177,9 @@ std::optional<os::ElfFile> OpenVdso(const std::string& build_id) {
   // The section headers come last.
   const std::string_view image(reinterpret_cast<const char*>(header),
                                header->e_shoff + size_t{header->e_shnum} * header->e_shentsize);
-  os::RegularFile copy{.fd = os::Fd(memfd_create("vdso", MFD_CLOEXEC))};
-  if (!copy.fd || !os::WriteAll(copy.fd.get(), image, "vdso") ||
-      fstat(copy.fd.get(), &copy.status) != 0) {
-    return std::nullopt;
-  }
-  return IfOfBuild(std::move(copy), build_id);
+  auto elf = ElfFromBytes(image);
+  if (elf && !build_id.empty() && elf->BuildId() != build_id) return std::nullopt;
+  return elf;
 }
 
 }  // namespace hotwick::symbols

@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "host/os/elf_file.h"
@@ -24,6 +25,11 @@ std::vector<os::ElfFile> FindModuleFiles(const os::TargetRoot& root, const Modul
 // The file with the DWARF of exactly this build: the one at `path`, or a separate debug file.
 std::optional<os::ElfFile> FindDwarfFile(const os::TargetRoot& root, const std::string& path,
                                          const std::string& build_id);
+
+// The file on this machine to which dwz has moved the DWARF that `file` has in common with others.
+std::optional<os::ElfFile> FindSharedDwarfFile(const os::ElfFile& file);
+
+std::optional<os::ElfFile> ElfFromBytes(std::string_view image);
 
 // Our own vdso, which the kernel gives every process, unless `build_id` says otherwise.
 std::optional<os::ElfFile> OpenVdso(const std::string& build_id);

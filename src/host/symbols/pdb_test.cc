@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <random>
+
 #include "host/os/test_support.h"
 #include "host/symbols/assembly_file.h"
 #include "host/symbols/test_pdb.h"
@@ -115,6 +117,24 @@ TEST(Bundle, ACutProgramHasOnlyItsWholeEntries) {
         ReadBundle(unwind::MemoryCopy(0, std::as_bytes(std::span(whole).first(size))), size);
     EXPECT_EQ(bundle.size(), bundle.count("A.dll"));
   }
+}
+
+TEST_F(PdbSearch, SurvivesDamageToTheAssemblyOrThePdb) {
+  std::seed_seq seed{1};
+  std::mt19937 random(seed);
+  int still_found = 0;
+  for (int round = 0; round < 1000; ++round) {
+    std::array files{Assembly("A.pdb"), Pdb()};
+    std::string& damaged = files.at(round % 2);
+    for (int i = 0; i < 3; ++i) damaged[random() % damaged.size()] = static_cast<char>(random());
+    folder_.Write("root/app/A.dll", files[0]);
+    folder_.Write("root/app/A.pdb", files[1]);
+    budget_ = size_t{1} << 20;
+    still_found += Finds() ? 1 : 0;
+  }
+  // The damage both reached the parsers, and often let them run to the end.
+  EXPECT_GT(still_found, 50);
+  EXPECT_LT(still_found, 950);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "host/os/process_pin.h"
 #include "host/symbols/assembly_file.h"
 #include "host/symbols/function_name.h"
 #include "host/symbols/kernel_symbols.h"
@@ -19,36 +20,65 @@ namespace {
 // A process may have thousands of libraries, and the perf events need descriptors more. Modules
 // beyond this number are read at once, which closes their files.
 constexpr ptrdiff_t kMaxUnreadModules = 128;
-constexpr size_t kMaxRememberedRoots = 32;
+constexpr ptrdiff_t kMaxEndedRoots = 32;
 
 class ElfSymbols final : public ModuleSymbols {
  public:
-  explicit ElfSymbols(std::vector<os::ElfFile> files) : files_(std::move(files)) {}
+  ElfSymbols(std::vector<os::ElfFile> files, std::shared_ptr<size_t> room)
+      : files_(std::move(files)), room_(std::move(room)) {}
+  ElfSymbols(const ElfSymbols&) = delete;
+  ElfSymbols& operator=(const ElfSymbols&) = delete;
+  ~ElfSymbols() override { *room_ += taken_; }
 
   std::optional<std::string> NameAt(uint64_t address) override {
     Read();
-    std::string_view symbol = full_.SymbolAt(address);
-    if (symbol.empty()) symbol = exported_.SymbolAt(address);
+    std::string_view symbol = full_.index.SymbolAt(address);
+    if (symbol.empty()) symbol = exported_.index.SymbolAt(address);
     if (symbol.empty()) return std::nullopt;
     return FunctionName(symbol);
   }
 
-  bool is_read() const { return is_read_; }
+  bool was_too_large() const override { return was_too_large_; }
+  bool is_read() const { return files_.empty(); }
 
   void Read() {
-    if (std::exchange(is_read_, true)) return;
-    for (os::ElfFile& file : files_) {
-      if (full_.empty()) full_ = SymbolTable::Read(file, ".symtab", ".strtab");
-      if (exported_.empty()) exported_ = SymbolTable::Read(file, ".dynsym", ".dynstr");
-      file.Close();
+    for (const os::ElfFile& file : std::exchange(files_, {})) {
+      if (full_.index.empty()) ReadTable(file, ".symtab", ".strtab", full_);
+      if (exported_.index.empty()) ReadTable(file, ".dynsym", ".dynstr", exported_);
     }
   }
 
  private:
-  std::vector<os::ElfFile> files_;  // They own the bytes that the tables point into.
-  bool is_read_ = false;
-  SymbolTable full_;
-  SymbolTable exported_;  // A partly stripped .symtab may lack these.
+  struct Table {
+    std::string symbols;
+    std::string names;
+    SymbolTable index;
+  };
+
+  // A sparse file of any size costs its maker nothing.
+  void ReadTable(const os::ElfFile& file, std::string_view symbols, std::string_view names,
+                 Table& table) {
+    const size_t symbol_bytes = file.SizeOf(symbols);
+    if (symbol_bytes == 0) return;
+    // The index takes about as much again as the symbols.
+    const size_t bytes = 2 * std::min(symbol_bytes, *room_) + std::min(file.SizeOf(names), *room_);
+    if (bytes >= *room_) {
+      was_too_large_ = true;
+      return;
+    }
+    *room_ -= bytes;
+    taken_ += bytes;
+    table.symbols = file.Copy(symbols);
+    table.names = file.Copy(names);
+    table.index = SymbolTable(table.symbols, table.names);
+  }
+
+  std::vector<os::ElfFile> files_;  // Until they are read.
+  std::shared_ptr<size_t> room_;    // The bytes that all modules have left.
+  size_t taken_ = 0;
+  bool was_too_large_ = false;
+  Table full_;
+  Table exported_;  // A partly stripped .symtab may lack these.
 };
 
 std::string KeyOf(const struct stat& file) {
@@ -64,71 +94,102 @@ std::string SharingKey(const std::vector<os::ElfFile>& files) {
   return key;
 }
 
-// The roots of the latest processes: a process's last modules may be opened after it has ended.
+// The roots of the living processes and of the latest that have ended, whose last modules may be
+// opened only then. What has taken the id of one since is never looked at.
 class RecentRoots {
  public:
-  // Valid until the next call; null for a process that was never seen alive.
-  const os::TargetRoot* Of(pid_t pid) {
-    const auto is_its = [pid](const auto& entry) { return entry.first == pid; };
-    if (auto root = os::TargetRoot::Of(pid)) {
-      std::erase_if(roots_, is_its);
-      if (roots_.size() == kMaxRememberedRoots) roots_.pop_front();
-      roots_.emplace_back(pid, std::move(*root));
+  struct Entry {
+    // What /proc knows it by; 0 once that is no longer its id.
+    pid_t CurrentId() const { return pin.Holds() ? pid : 0; }
+
+    pid_t pid;
+    os::ProcessPin pin;
+    os::Credentials reader;
+    os::TargetRoot root;
+  };
+
+  // These results are valid until the next call, and null for a process that was never seen alive.
+  const Entry* Add(pid_t pid, os::Credentials reader) {
+    os::ProcessPin pin(pid);
+    auto root = os::TargetRoot::Of(pid, reader);
+    if (!root) return nullptr;
+    const auto has_ended = [](const Entry& entry) { return !entry.pin.Holds(); };
+    std::erase_if(entries_, [pid](const Entry& entry) { return entry.pid == pid; });
+    for (auto ended = std::ranges::count_if(entries_, has_ended); ended > kMaxEndedRoots; --ended) {
+      entries_.erase(std::ranges::find_if(entries_, has_ended));
     }
-    const auto found = std::ranges::find_if(roots_, is_its);
-    return found == roots_.end() ? nullptr : &found->second;
+    entries_.push_back({pid, std::move(pin), std::move(reader), std::move(*root)});
+    return &entries_.back();
+  }
+
+  const Entry* Find(pid_t pid) {
+    const auto entry = std::ranges::find(entries_, pid, &Entry::pid);
+    if (entry == entries_.end()) {
+      auto reader = os::Credentials::Of(pid);
+      return reader ? Add(pid, std::move(*reader)) : nullptr;
+    }
+    // It may have changed its root.
+    auto root = os::TargetRoot::Of(pid, entry->reader);
+    if (root && entry->pin.Holds()) entry->root = std::move(*root);
+    return &*entry;
   }
 
  private:
-  std::deque<std::pair<pid_t, os::TargetRoot>> roots_;
+  std::deque<Entry> entries_;
 };
 
 }  // namespace
 
 struct Symbolizer::State {
   RecentRoots roots;
+  std::shared_ptr<size_t> room;
   std::map<std::string, std::weak_ptr<ElfSymbols>> modules;  // By SharingKey.
   std::optional<KernelSymbols> kernel;
   Bundle bundle;  // Of the latest executable, which has this key.
   std::string bundle_key;
 };
 
-Symbolizer::Symbolizer() : state_(std::make_unique<State>()) {}
+Symbolizer::Symbolizer(size_t table_bytes) : state_(std::make_unique<State>()) {
+  state_->room = std::make_shared<size_t>(table_bytes);
+}
 Symbolizer::~Symbolizer() = default;
 
-void Symbolizer::Remember(pid_t pid) { state_->roots.Of(pid); }
+void Symbolizer::Remember(pid_t pid, os::Credentials reader) {
+  state_->roots.Add(pid, std::move(reader));
+}
 
 std::optional<PortablePdb> Symbolizer::OpenPdb(pid_t pid, const std::string& path,
                                                const std::string& mvid, size_t& budget) {
-  const os::TargetRoot* root = state_->roots.Of(pid);
-  if (root == nullptr) return std::nullopt;
-  if (path.starts_with('/')) return FindPdb(*root, path, mvid, budget);
-  const auto executable = os::OpenExecutable(pid);
+  const RecentRoots::Entry* process = state_->roots.Find(pid);
+  if (process == nullptr) return std::nullopt;
+  const os::TargetRoot& root = process->root;
+  if (path.starts_with('/')) return FindPdb(root, path, mvid, budget);
+  const auto executable = os::OpenExecutable(process->CurrentId());
   if (!executable) return std::nullopt;
   const std::string key = KeyOf(executable->status);
   if (std::exchange(state_->bundle_key, key) != key) state_->bundle = ReadBundle(*executable);
   const auto found = state_->bundle.find(path);
   if (found == state_->bundle.end()) return std::nullopt;
-  const std::string program = root->OwnPath(os::ExecutablePath(pid));
-  return FindBundledPdb(*executable, found->second, *root,
+  const std::string program = root.OwnPath(os::ExecutablePath(pid));
+  return FindBundledPdb(*executable, found->second, root,
                         program.substr(0, program.rfind('/') + 1) + path, mvid, budget);
 }
 
 std::shared_ptr<ModuleSymbols> Symbolizer::Open(pid_t pid, const std::string& path,
                                                 const std::string& build_id) {
   std::vector<os::ElfFile> files;
-  const os::TargetRoot* root = state_->roots.Of(pid);
+  const RecentRoots::Entry* process = state_->roots.Find(pid);
   if (path == "[vdso]") {
     if (auto vdso = OpenVdso(build_id)) files.push_back(std::move(*vdso));
-  } else if (root != nullptr && !path.empty()) {
-    files = FindModuleFiles(*root, {pid, path, build_id});
+  } else if (process != nullptr && !path.empty()) {
+    files = FindModuleFiles(process->root, {process->CurrentId(), path, build_id});
   }
 
   auto& modules = state_->modules;
   std::erase_if(modules, [](const auto& entry) { return entry.second.expired(); });
   std::weak_ptr<ElfSymbols>& shared = modules[SharingKey(files)];
   if (auto module = shared.lock()) return module;
-  auto module = std::make_shared<ElfSymbols>(std::move(files));
+  auto module = std::make_shared<ElfSymbols>(std::move(files), state_->room);
   shared = module;
   const auto unread = std::ranges::count_if(modules, [](const auto& entry) {
     const auto other = entry.second.lock();

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "host/os/acting_as.h"
 #include "host/symbols/portable_pdb.h"
 
 namespace hotwick::symbols {
@@ -19,17 +20,20 @@ class ModuleSymbols {
 
   // The demangled name, without parameters, of the function that covers an ELF virtual address.
   virtual std::optional<std::string> NameAt(uint64_t address) = 0;
+  // After a look-up: whether a table was left unread, for want of room.
+  virtual bool was_too_large() const = 0;
 };
 
 // Opens targets' files, and shares their symbols between processes.
 class Symbolizer {
  public:
-  Symbolizer();
+  // `table_bytes` is the memory for the symbols of all modules that are in use.
+  explicit Symbolizer(size_t table_bytes = size_t{1} << 30);
   ~Symbolizer();
 
   // Keeps a living process's root, so that its files can be found if it ends before the first is
-  // asked for.
-  void Remember(pid_t pid);
+  // asked for. They are opened with the rights of `reader`.
+  void Remember(pid_t pid, os::Credentials reader);
 
   // `path` is the file as process `pid` names it, or "[vdso]"; `build_id` is lower-case hex, or
   // empty. A file that is missing, damaged or of another build gives a module with no names.

@@ -8,8 +8,10 @@
 #include <random>
 
 #include "host/os/test_support.h"
+#include "host/symbols/dwarf_lines.h"
 #include "host/symbols/module_files.h"
 #include "host/symbols/test_elf.h"
+#include "host/symbols/test_pdb.h"
 
 namespace hotwick::symbols {
 namespace {
@@ -158,7 +160,7 @@ TEST_F(SymbolizerTest, SharesAFileAndOutlivesItsProcess) {
 TEST_F(SymbolizerTest, FindsTheFilesOfAProcessThatEndedAtOnce) {
   const std::string path = folder_.Write("lib.so", WithFunction("f"));
   const os::ChildProcess child;
-  symbolizer_.Remember(child.pid());
+  symbolizer_.Remember(child.pid(), *os::Credentials::Of(child.pid()));
   child.Signal(SIGKILL);
   EXPECT_EQ(Name(symbolizer_.Open(child.pid(), path, kHexId)), "f");
 }
@@ -199,6 +201,70 @@ TEST_F(SymbolizerTest, SurvivesCutAndDamagedFiles) {
   // The damage both reached the parser, and often let it run to the end.
   EXPECT_GT(still_named, 100);
   EXPECT_LT(still_named, 1900);
+}
+
+TEST_F(SymbolizerTest, AllTablesShareOneBudget) {
+  Symbolizer small(1500);
+  const auto open = [&](const std::string& name) {
+    return small.Open(
+        getpid(),
+        folder_.Write(
+            name, TestElf().Symbols({{name, kStart, 1}, {std::string(900, 'x'), 1, 1}}).Bytes()),
+        "");
+  };
+  auto first = open("first");
+  EXPECT_EQ(Name(first), "first");
+  EXPECT_FALSE(first->was_too_large());
+  const auto second = open("second");
+  EXPECT_EQ(Name(second), "?");
+  EXPECT_TRUE(second->was_too_large());
+  first.reset();
+  EXPECT_EQ(Name(open("third")), "third");
+}
+
+// One unit, whose folder is the first string of a shared file, and whose code is all a.c:1.
+TestElf WithLines(const std::string& shared_path) {
+  using test_pdb::Pack;
+  using namespace std::string_literals;
+  const auto sized = [](const std::string& bytes) { return Pack(4, {bytes.size()}) + bytes; };
+  const std::string abbreviations =
+      Pack(1, {1, 0x11, 0, 0x1b, 0xa1, 0x3e, 0x10, 0x17, 0x11, 1, 0x12, 1, 0, 0, 0});
+  const std::string unit =
+      Pack(1, {4, 0, 0, 0, 0, 0, 8, 1}) + Pack(4, {0, 0}) + Pack(8, {kStart, kStart + 16});
+  const std::string header =
+      Pack(1, {1, 1, 1, 0, 1, 10, 0, 1, 1, 1, 1, 0, 0, 0, 1, 0}) + "a.c\0\0\0\0\0"s;
+  const std::string program = Pack(1, {0, 9, 2}) + Pack(8, {kStart}) + Pack(1, {1, 2, 16, 0, 1, 1});
+  return TestElf()
+      .Section(".debug_abbrev", SHT_PROGBITS, abbreviations)
+      .Section(".debug_info", SHT_PROGBITS, sized(unit))
+      .Section(".debug_line", SHT_PROGBITS, sized(Pack(2, {4}) + sized(header) + program))
+      .Section(".gnu_debugaltlink", SHT_PROGBITS, shared_path + '\0' + kId);
+}
+
+std::string SourceIn(const std::string& path) {
+  const auto file = os::ElfFile::From(std::move(*os::TargetRoot::At("/")->OpenFile(path)));
+  return file ? DwarfLines(*file).LineAt(kStart).value_or(SourceLine{"?"}).file : "no ELF";
+}
+
+TEST_F(SymbolizerTest, SharedDwarfComesOnlyFromARegularFileOfItsBuild) {
+  const std::string path = folder_.Write("lib.so", WithLines("shared").Bytes());
+  ASSERT_EQ(mkfifo(folder_.Place("shared").c_str(), 0600), 0);
+  EXPECT_EQ(SourceIn(path), "a.c");
+  for (const std::string id : {kId, "else"}) {
+    folder_.Write("shared", TestElf()
+                                .BuildId(id)
+                                .Section(".debug_line", SHT_PROGBITS, "x")
+                                .Section(".debug_str", SHT_PROGBITS, std::string("/src\0", 5))
+                                .Bytes());
+    EXPECT_EQ(SourceIn(path), id == kId ? "/src/a.c" : "a.c");
+  }
+}
+
+TEST_F(SymbolizerTest, DwarfThatWouldInflateBeyondReasonIsNotRead) {
+  const std::string header = test_pdb::Pack(8, {ELFCOMPRESS_ZLIB, uint64_t{5} << 30, 1});
+  const std::string bytes =
+      WithLines("").Section(".debug_loc", SHT_PROGBITS, header, SHF_COMPRESSED).Bytes();
+  EXPECT_EQ(SourceIn(folder_.Write("lib.so", bytes)), "?");
 }
 
 }  // namespace

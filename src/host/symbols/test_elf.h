@@ -37,6 +37,17 @@ class TestElf {
     return Table(symbols, ".dynsym", SHT_DYNSYM, ".dynstr");
   }
 
+  TestElf& Section(const std::string& name, uint32_t type, const std::string& content,
+                   uint64_t flags = 0) {
+    headers_.push_back({.sh_name = AddString(section_names_, name),
+                        .sh_type = type,
+                        .sh_flags = flags,
+                        .sh_offset = sizeof(Elf64_Ehdr) + body_.size(),
+                        .sh_size = content.size()});
+    body_.append(content).append((8 - content.size() % 8) % 8, '\0');
+    return *this;
+  }
+
   std::string Bytes() const {
     TestElf all = *this;
     all.Section(".shstrtab", SHT_STRTAB, section_names_ + ".shstrtab" + '\0');
@@ -65,15 +76,6 @@ class TestElf {
     const auto offset = static_cast<uint32_t>(table.size());
     table.append(text).push_back('\0');
     return offset;
-  }
-
-  TestElf& Section(const std::string& name, uint32_t type, const std::string& content) {
-    headers_.push_back({.sh_name = AddString(section_names_, name),
-                        .sh_type = type,
-                        .sh_offset = sizeof(Elf64_Ehdr) + body_.size(),
-                        .sh_size = content.size()});
-    body_.append(content).append((8 - content.size() % 8) % 8, '\0');
-    return *this;
   }
 
   TestElf& Table(const std::vector<Symbol>& symbols, const std::string& name, uint32_t type,

@@ -85,12 +85,20 @@ bool CodeSink::Add(const wire::RecordView& record) {
     FlushMaps(false);
     if (!std::exchange(current_, true) && !failure_) on_current_();
   } else if (const auto note = record.As<wire::NoteRecord>()) {
-    if (notes_.size() < kMaxNotes)
-      notes_.emplace_back(record.TailOf(*note).substr(0, wire::kMaxNameBytes));
+    AddNote(record.TailOf(*note).substr(0, wire::kMaxNameBytes));
   } else {
     return false;
   }
   return true;
+}
+
+void CodeSink::AddNote(std::string_view sentence) {
+  if (notes_.size() < kMaxNotes) {
+    notes_.emplace_back(sentence);
+    return;
+  }
+  notes_.resize(kMaxNotes);
+  notes_.push_back(fmt::format("{} more notes were left out.", ++notes_left_out_));
 }
 
 void CodeSink::AddPart(const wire::CodeRecord& record, std::string_view tail) {

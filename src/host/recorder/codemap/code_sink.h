@@ -71,6 +71,7 @@ class CodeSink {
   std::string_view Keep(std::string text);
   const Place* PlaceOf(wire::FrameId id) const;
   void AddPart(const wire::CodeRecord& record, std::string_view tail);
+  void AddNote(std::string_view sentence);
   void AddPiece(const wire::CodeRecord& record);
   void AddToJitdump(const wire::CodeRecord& record, std::string_view name, uint64_t time_ns);
   uint64_t PerfTimeOf(uint64_t unix_ns) const;
@@ -86,6 +87,7 @@ class CodeSink {
   bool current_ = false;
   std::optional<Error> failure_;
   std::vector<std::string> notes_;
+  uint64_t notes_left_out_ = 0;
 
   std::unordered_set<std::string> texts_;
   size_t text_bytes_ = 0;
