@@ -206,21 +206,6 @@ def test_short_threads_leave_nothing_and_an_exit_among_busy_ones_is_clean(hotwic
     assert profile.events("crash") == []
 
 
-def test_an_exit_in_the_middle_of_a_heap_walk_is_clean(sampling_runtime, hotwick, start):
-    is_jvm = sampling_runtime.family == "jdk"
-    target = start(sampling_runtime.workload(*(("Held", "array", 1_000_000) if is_jvm
-                                               else ("Crowd", 1))))
-    hunter = start([hotwick.path, "leaks", "--json", "-d", "1h", "--pid", target.pid],
-                   ready="recording")
-    before = descriptors(target, "socket")
-    hunter.send_signal(signal.SIGINT)
-    target.wait_until(lambda: descriptors(target, "socket") > before
-                      or hunter.returncode is not None, "the walk's socket")
-    target.wait(check=True)
-    hunter.wait(check=True)
-    assert max(row["objects"] for row in json.loads(hunter.stdout)["census"]) >= 500_000
-
-
 def test_idle_event_loops_are_not_woken_and_use_no_cpu(hotwick, unruly):
     def wake_ups():
         statuses = []

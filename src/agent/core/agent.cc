@@ -29,6 +29,7 @@
 #include "agent/core/ring_output.h"
 #include "agent/core/sample_pump.h"
 #include "agent/core/sample_signal.h"
+#include "agent/core/shortfalls.h"
 #include "agent/probe/session.h"
 #include "agent/signal/handler.h"
 #include "base/futex.h"
@@ -261,6 +262,7 @@ bool StartSession(Runtime& runtime, std::string_view options, Arrival arrival) {
   g_session.options_hash.store(base::HashText(options));
   g_session.stopping.store(false);
   g_session.leaving.store(false);
+  ForgetShortfalls();
   g_session.runtime = &runtime;
   g_session.own_recorder = own_recorder;
 

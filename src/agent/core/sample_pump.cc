@@ -98,7 +98,7 @@ class Pump {
     setup_.heap.EndBatch();
     setup_.probe.EndBatch(last);
     WriteDroppedEvents(output_);
-    shortfalls_.Write(output_.names());
+    NoteShortfalls(output_.names());
     if (complete) {
       output_.WriteIfRoom(wire::BatchEndRecord{start, g_handler.lanes.dropped(), dropped_});
     }
@@ -173,7 +173,6 @@ class Pump {
   RingOutput& output_;
   ProcessMemory memory_;
   HeldStacks held_;
-  ShortfallNotes shortfalls_;
   LabelSession labels_{output_, memory_};
   CostBudget budget_{(SessionFeatures() & wire::kKeepBudget) != 0};
   uint64_t dropped_ = 0;
@@ -184,6 +183,10 @@ class Pump {
 void PumpSamples(const PumpSetup& setup) {
   Pump(setup).Run();
   setup.heap.Finish();
+  {
+    const base::Mutex::Lock lock(setup.output.mutex());
+    NoteShortfalls(setup.output.names());
+  }
   setup.channel.ShutDownSending();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// Tells the user of a table that has filled up, from code that cannot write to the ring.
+// What a session has had to leave out, from code that cannot write to the ring: in a callback, or
+// while the program is stopped. The walker turns these into notes.
 
 #include <cstdint>
 
@@ -16,24 +17,19 @@ enum class Shortfall : uint8_t {
   kHeldStacks,
   kLockWaits,
   kCodeLines,
+  kLateEvents,
+  kThreadNames,
+  kKeptNames,
+  kCatchers,
+  kHeapPaths,
+  kCodeMap,
 };
 
 // From any thread. It neither blocks nor locks.
 void ReportShortfall(Shortfall shortfall);
-
-// The walker's side, for one session.
-class ShortfallNotes {
- public:
-  ShortfallNotes() = default;
-  ShortfallNotes(const ShortfallNotes&) = delete;
-  ShortfallNotes& operator=(const ShortfallNotes&) = delete;
-  ~ShortfallNotes();
-
-  // With the ring's lock. A note that finds no room is written by a later call.
-  void Write(Names& names);
-
- private:
-  uint32_t reported_ = 0;
-};
+bool IsReported(Shortfall shortfall);
+// With the ring's lock. A note that finds no room is written by a later call.
+void NoteShortfalls(Names& names);
+void ForgetShortfalls();
 
 }  // namespace hotwick::agent

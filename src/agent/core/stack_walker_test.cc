@@ -192,14 +192,14 @@ TEST(SampleSignal, LeavesASignalThatIsInUseToItsOwner) {
 TEST_F(Walker, AShortfallIsNotedOnceAndAsSoonAsThereIsRoom) {
   wire::RingReader reader(shared_);
   std::array<char, wire::kMaxRecordBytes> buffer{};
-  ShortfallNotes notes;
+  ForgetShortfalls();
   ReportShortfall(Shortfall::kLibraries);
   has_room_ = false;
-  notes.Write(names_);
+  NoteShortfalls(names_);
   has_room_ = true;
   EXPECT_FALSE(reader.Next(buffer));
-  notes.Write(names_);
-  notes.Write(names_);
+  NoteShortfalls(names_);
+  NoteShortfalls(names_);
   EXPECT_NE(reader.Next(buffer).value_or(wire::RecordView{}).bytes.find("table of libraries"),
             std::string_view::npos);
   EXPECT_FALSE(reader.Next(buffer));

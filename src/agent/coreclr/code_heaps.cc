@@ -9,7 +9,7 @@
 #include <string_view>
 #include <utility>
 
-#include "agent/coreclr/shortfalls.h"
+#include "agent/core/shortfalls.h"
 #include "base/pages.h"
 #include "base/text.h"
 
@@ -78,7 +78,7 @@ bool ListCodeMappings(base::Array<AddressRange>& mappings) {
     const bool is_twice = line.starts_with("/memfd:doublemapper");
     if (is_twice && !std::exchange(mapped_twice, true)) mappings.Clear();
     if ((is_twice || (line.empty() && !mapped_twice)) && !mappings.Push(range)) {
-      g_shortfalls.Add(Shortfall::kCodeMap);
+      ReportShortfall(Shortfall::kCodeMap);
     }
   });
 }

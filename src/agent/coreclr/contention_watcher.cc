@@ -13,7 +13,6 @@
 #include "agent/coreclr/event_fields.h"
 #include "agent/coreclr/heap_walk_layout.h"
 #include "agent/coreclr/id_text.h"
-#include "agent/coreclr/shortfalls.h"
 #include "base/clock.h"
 
 namespace hotwick::agent::coreclr {
@@ -106,7 +105,6 @@ void ContentionWatcher::EndUnseen(Slot slot, uint64_t unseen_ns) {
 }
 
 uint64_t ContentionWatcher::Poll() {
-  g_shortfalls.NoteIn(context());
   AdoptWaits();
   uint64_t waits = 0;
   g_locks.waits.ForEach([&](Slot /*slot*/) { ++waits; });

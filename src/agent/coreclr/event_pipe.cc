@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "agent/core/agent_thread.h"
+#include "agent/core/shortfalls.h"
 #include "agent/coreclr/event_fields.h"
-#include "agent/coreclr/shortfalls.h"
 
 namespace hotwick::agent::coreclr {
 namespace {
@@ -248,7 +248,7 @@ void EventPipe::Change(RuntimeSession& session) {
 
 bool EventSession::Start(uint64_t keywords, Level level, EventListener& listener) {
   if (!Request(keywords, level, listener)) return false;
-  if (IsPending()) g_shortfalls.Add(Shortfall::kLateEvents);
+  if (IsPending()) ReportShortfall(Shortfall::kLateEvents);
   return true;
 }
 

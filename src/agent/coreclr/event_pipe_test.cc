@@ -8,10 +8,9 @@
 #include <string>
 #include <thread>
 #include <utility>
-#include <vector>
 
+#include "agent/core/shortfalls.h"
 #include "agent/coreclr/exception_watcher.h"
-#include "agent/coreclr/shortfalls.h"
 #include "agent/coreclr/throw_events.h"
 #include "agent/coreclr/timeline_watcher.h"
 #include "agent/coreclr/weak_handles.h"
@@ -22,7 +21,6 @@ namespace {
 
 using Level = EventSession::Level;
 using testing::_;
-using testing::ElementsAre;
 using testing::IsEmpty;
 using testing::Pair;
 using testing::UnorderedElementsAre;
@@ -93,9 +91,6 @@ class EventPipeTest : public testing::Test {
 
   FakeRuntime runtime_;
   EventPipe pipe_;
-  std::vector<uint64_t> shared_ = std::vector<uint64_t>(wire::kSharedBytes / sizeof(uint64_t));
-  RingOutput output_{shared_.data(), Channel()};
-  const WatchContext context_{output_, 0, 0};
 };
 
 TEST_F(EventPipeTest, NeverHasAKeywordInTwoSessions) {
@@ -119,32 +114,21 @@ TEST_F(EventPipeTest, NeverHasAKeywordInTwoSessions) {
   EXPECT_THAT(runtime_.sessions, IsEmpty());
 }
 
-struct Notes {
-  void Note(std::string_view sentence) { sentences.push_back(sentence); }
-  std::vector<std::string_view> sentences;
-};
-
-std::vector<std::string_view> TakeShortfalls() {
-  Notes notes;
-  g_shortfalls.NoteIn(notes);
-  g_shortfalls.Clear();
-  return notes.sentences;
-}
-
 TEST_F(EventPipeTest, ASlowStartIsNotedAndUndoneIfNobodyWantsItByThen) {
   Counter counter;
   EventSession session(pipe_);
-  TakeShortfalls();
+  ForgetShortfalls();
   pipe_.RenewPatience(0, 0);
   runtime_.collecting = true;
   ASSERT_TRUE(session.Start(0x1, Level::kInformational, counter));
-  EXPECT_THAT(TakeShortfalls(), ElementsAre(SentenceFor(Shortfall::kLateEvents)));
+  EXPECT_TRUE(IsReported(Shortfall::kLateEvents));
+  ForgetShortfalls();
   session.Stop();
 
   EndCollection();
   pipe_.RenewPatience(kLongNs, kLongNs);
   ASSERT_TRUE(session.Start(0x2, Level::kInformational, counter));
-  EXPECT_THAT(TakeShortfalls(), IsEmpty());
+  EXPECT_FALSE(IsReported(Shortfall::kLateEvents));
   EXPECT_THAT(runtime_.Sessions(), UnorderedElementsAre(Pair(_, Pair(0x2, 4))));
 }
 
@@ -166,18 +150,18 @@ TEST_F(EventPipeTest, AKeywordThatIsStillBeingStoppedIsStartedOnlyAfterThat) {
 }
 
 TEST(Shortfalls, FullTablesOfNamesAndOfThrowsAreNoted) {
-  TakeShortfalls();
+  ForgetShortfalls();
   KeptNames names;
   names.Keep(1, 0, "first");
   const auto throws = std::make_unique<OpenThrows>([](uint64_t /*key*/) {});
   throws->Open(1, 1, false);
-  EXPECT_THAT(TakeShortfalls(), IsEmpty());
+  EXPECT_FALSE(IsReported(Shortfall::kKeptNames) || IsReported(Shortfall::kCatchers));
   for (uint64_t id = 2; id < 30'000; ++id) {
     names.Keep(id, 0, "later");
     throws->Open(id, id, false);
   }
-  EXPECT_THAT(TakeShortfalls(),
-              ElementsAre(SentenceFor(Shortfall::kKeptNames), SentenceFor(Shortfall::kCatchers)));
+  EXPECT_TRUE(IsReported(Shortfall::kKeptNames));
+  EXPECT_TRUE(IsReported(Shortfall::kCatchers));
 }
 
 TEST_F(EventPipeTest, HandlesAreDestroyedThoughTheProgramHardlyRuns) {
@@ -204,7 +188,7 @@ TEST_F(EventPipeTest, HandlesAreDestroyedThoughTheProgramHardlyRuns) {
 }
 
 TEST_F(EventPipeTest, ExceptionsNeedOneKeywordAndNoCallback) {
-  const auto watcher = std::make_unique<ExceptionWatcher>(pipe_, context_);
+  const auto watcher = std::make_unique<ExceptionWatcher>(pipe_);
   ASSERT_EQ(watcher->Start(), "");
   EXPECT_EQ(runtime_.mask, kLasting);
   EXPECT_THAT(runtime_.sessions, UnorderedElementsAre(Pair(_, Pair(kExceptionKeyword, 4))));
@@ -212,8 +196,8 @@ TEST_F(EventPipeTest, ExceptionsNeedOneKeywordAndNoCallback) {
 
 TEST_F(EventPipeTest, WhatWatchersShareStaysOnUntilTheLastHasGone) {
   const ThreadObjects threads;
-  auto exceptions = std::make_unique<ExceptionWatcher>(pipe_, context_);
-  auto timeline = std::make_unique<TimelineWatcher>(10, pipe_, threads, 0, context_);
+  auto exceptions = std::make_unique<ExceptionWatcher>(pipe_);
+  auto timeline = std::make_unique<TimelineWatcher>(10, pipe_, threads, 0);
   ASSERT_TRUE(pipe_.Enable({info::kMonitorSuspends}));
   ASSERT_EQ(exceptions->Start(), "");
   ASSERT_EQ(timeline->Start(), "");

@@ -5,7 +5,6 @@
 #include "agent/core/agent.h"
 #include "agent/coreclr/event_fields.h"
 #include "agent/coreclr/id_text.h"
-#include "agent/coreclr/shortfalls.h"
 #include "agent/coreclr/throw_events.h"
 
 namespace hotwick::agent::coreclr {
@@ -16,14 +15,9 @@ std::string_view ExceptionWatcher::Start() {
   return "its runtime would not start an EventPipe session; end other traces of it and try again";
 }
 
-uint64_t ExceptionWatcher::Poll() {
-  g_shortfalls.NoteIn(context_);
-  return sampler_.Flush();
-}
-
 void ExceptionWatcher::Finish() {
   Stop();
-  Poll();
+  sampler_.Flush();
 }
 
 void ExceptionWatcher::Stop() {

@@ -11,12 +11,11 @@ namespace hotwick::agent::coreclr {
 // Follows each exception from its throw to its `catch`, by the events of throw_events.h.
 class ExceptionWatcher final : public EventWatcher, EventListener, AbortListener {
  public:
-  ExceptionWatcher(EventPipe& pipe, const WatchContext& context)
-      : context_(context), session_(pipe) {}
+  explicit ExceptionWatcher(EventPipe& pipe) : session_(pipe) {}
   ~ExceptionWatcher() override { Stop(); }
 
   std::string_view Start() override;
-  uint64_t Poll() override;
+  uint64_t Poll() override { return sampler_.Flush(); }
   void Finish() override;
 
  private:
@@ -27,7 +26,6 @@ class ExceptionWatcher final : public EventWatcher, EventListener, AbortListener
   void OnCatch(std::string_view payload, uintptr_t stack);
   void OnAbort() override;
 
-  const WatchContext& context_;
   ExceptionSampler sampler_;
   OpenThrows open_{[](uint64_t key) { ExceptionSampler::Close(key, {}, {}); }};
   EventSession session_;

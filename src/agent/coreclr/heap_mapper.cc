@@ -4,13 +4,13 @@
 #include <utility>
 
 #include "agent/core/code_mapper.h"
+#include "agent/core/shortfalls.h"
 #include "agent/coreclr/code_heaps.h"
 #include "agent/coreclr/debug_info.h"
 #include "agent/coreclr/live_modules.h"
 #include "agent/coreclr/method_namer.h"
 #include "agent/coreclr/prepared_methods.h"
 #include "agent/coreclr/ready_to_run.h"
-#include "agent/coreclr/shortfalls.h"
 
 namespace hotwick::agent::coreclr {
 
@@ -79,7 +79,7 @@ class HeapMapper final : public CodeMapper, CodeListener {
 
   void OnDynamicMethodUnload(FunctionId function) override {
     const base::Mutex::Lock lock(freed_mutex_);
-    if (!freed_.Push(function)) g_shortfalls.Add(Shortfall::kCodeMap);
+    if (!freed_.Push(function)) ReportShortfall(Shortfall::kCodeMap);
   }
 
   bool Look() override {
@@ -96,8 +96,6 @@ class HeapMapper final : public CodeMapper, CodeListener {
     modules_.TakeNew(new_modules_);
     for (const LiveModules::Module& module : new_modules_) AddImage(module);
     for (Image& image : images_) SeeImage(image);
-    const base::Mutex::Lock lock(output_.mutex());
-    g_shortfalls.NoteIn(output_.names());
     return true;
   }
 
@@ -270,7 +268,7 @@ class HeapMapper final : public CodeMapper, CodeListener {
     const auto debug_table = FindDebugTable(nearby_, base);
     if (object != 0 && debug_table &&
         !images_.Push({module.id, module.loaded_ns, *file, *debug_table, object, 0})) {
-      g_shortfalls.Add(Shortfall::kCodeMap);
+      ReportShortfall(Shortfall::kCodeMap);
     }
   }
 

@@ -4,12 +4,12 @@
 #include <cstring>
 #include <memory>
 
+#include "agent/core/shortfalls.h"
 #include "agent/coreclr/collections.h"
 #include "agent/coreclr/heap_walk_brake.h"
 #include "agent/coreclr/heap_walk_loaded_types.h"
 #include "agent/coreclr/heap_walk_roots.h"
 #include "agent/coreclr/heap_walk_statics.h"
-#include "agent/coreclr/shortfalls.h"
 #include "base/clock.h"
 
 namespace hotwick::agent::coreclr {
@@ -140,7 +140,7 @@ void Walk::LearnTypes() {
     loaded.AddModule(module);
     if (is_core) contexts_.Learn(names_, loaded.types());
   });
-  if (loaded.full()) g_shortfalls.Add(Shortfall::kHeapPaths);
+  if (loaded.full()) ReportShortfall(Shortfall::kHeapPaths);
   names_.LearnStructs(loaded.types());
   statics_.Learn(loaded.types());
 }

@@ -1,6 +1,6 @@
 #include "agent/coreclr/heap_walk_contexts.h"
 
-#include "agent/coreclr/shortfalls.h"
+#include "agent/core/shortfalls.h"
 
 namespace hotwick::agent::coreclr {
 
@@ -30,10 +30,10 @@ void LoadContexts::Saw(uintptr_t object, Role role) {
   const unwind::Memory& memory = layouts_.memory();
   if (role == Role::kAllocator) {
     allocators_.Put(layouts_.Word(layouts_.Word(object + scout_) + native_allocator_), object);
-    if (allocators_.full()) g_shortfalls.Add(Shortfall::kHeapPaths);
+    if (allocators_.full()) ReportShortfall(Shortfall::kHeapPaths);
   } else if (memory.Load<uint8_t>(object + is_collectible_) == 1 &&
              memory.Load<uint32_t>(object + state_) == kAlive) {
-    if (!contexts_.Push(object)) g_shortfalls.Add(Shortfall::kHeapPaths);
+    if (!contexts_.Push(object)) ReportShortfall(Shortfall::kHeapPaths);
   }
 }
 

@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "agent/core/shortfalls.h"
 #include "agent/coreclr/module_metadata.h"
-#include "agent/coreclr/shortfalls.h"
 #include "base/hash.h"
 
 namespace hotwick::agent::coreclr {
@@ -131,7 +131,7 @@ void WalkNames::LearnStructs(std::span<const ClassId> types) {
       structs_.Put(KeyOf(type, 0), type);
     }
   }
-  if (structs_.full()) g_shortfalls.Add(Shortfall::kHeapPaths);
+  if (structs_.full()) ReportShortfall(Shortfall::kHeapPaths);
 }
 
 ClassId WalkNames::StructOf(const Place& place) {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "agent/coreclr/shortfalls.h"
+#include "agent/core/shortfalls.h"
 #include "base/text.h"
 #include "wire/messages.h"
 #include "wire/records.h"
@@ -28,7 +28,7 @@ void WalkOutput::AddFollowed(uint64_t object, uintptr_t address) {
 
 uint32_t WalkOutput::NewLabels(uint32_t count) {
   if (count > wire::kMaxClrLabels - next_label_) {
-    g_shortfalls.Add(Shortfall::kHeapPaths);
+    ReportShortfall(Shortfall::kHeapPaths);
     return 0;
   }
   return std::exchange(next_label_, next_label_ + count);

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "agent/coreclr/shortfalls.h"
+#include "agent/core/shortfalls.h"
 
 namespace hotwick::agent::coreclr {
 namespace {
@@ -71,7 +71,7 @@ void DumpedRoots::WriteDependentHandles(std::string_view payload) {
 // A method can be unloaded once it has returned, so it is named at once.
 uint32_t DumpedRoots::LabelOfLocal(FunctionId method) {
   if (const uint32_t* known = locals_.Find(method)) return *known;
-  if (locals_.full()) g_shortfalls.Add(Shortfall::kHeapPaths);
+  if (locals_.full()) ReportShortfall(Shortfall::kHeapPaths);
   if (method == 0 || locals_.full()) return thread_;
   Name name;
   tools_.names.AppendMethod(method, name.Append("local in "));

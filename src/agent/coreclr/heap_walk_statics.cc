@@ -1,6 +1,6 @@
 #include "agent/coreclr/heap_walk_statics.h"
 
-#include "agent/coreclr/shortfalls.h"
+#include "agent/core/shortfalls.h"
 
 namespace hotwick::agent::coreclr {
 namespace {
@@ -69,7 +69,7 @@ void StaticRoots::Learn(std::span<const ClassId> types) {
     layouts.ForEachField(*header, [&](const Field& field) {
       if (field.is_static && (field.is_reference || field.is_struct) &&
           !statics_.Push({type, field, layouts.IsCollectible(*header), 0})) {
-        g_shortfalls.Add(Shortfall::kHeapPaths);
+        ReportShortfall(Shortfall::kHeapPaths);
       }
     });
   }
@@ -79,7 +79,7 @@ void StaticRoots::Learn(std::span<const ClassId> types) {
   }
   ForEachListed(info_, info::kEnumThreads, [&](ThreadId thread) {
     if (!known_threads_.Push({thread, is_8() ? 0 : StorageOf(thread)})) {
-      g_shortfalls.Add(Shortfall::kHeapPaths);
+      ReportShortfall(Shortfall::kHeapPaths);
     }
   });
 }

@@ -4,7 +4,6 @@
 
 #include "agent/core/allocation_gate.h"
 #include "agent/coreclr/sampled_type.h"
-#include "agent/coreclr/shortfalls.h"
 #include "base/clock.h"
 #include "wire/messages.h"
 
@@ -116,7 +115,6 @@ void ManagedHeapWatcher::OnCollectionFinished() {
 }
 
 HeapWatcher::State ManagedHeapWatcher::Poll() {
-  g_shortfalls.NoteIn(report_);
   if (lost_objects_) {
     report_.Note("Some sampled objects could not be followed, so live sizes are too low.");
   }

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "agent/coreclr/shortfalls.h"
+#include "agent/core/shortfalls.h"
 #include "base/array.h"
 #include "base/flat_map.h"
 #include "base/mutex.h"
@@ -28,7 +28,7 @@ class KeptNames {
     const base::Mutex::Lock lock(mutex_);
     // Much that might end never does, and must not keep out what comes later.
     if (entries_.Put(id, entry) != nullptr) return;
-    g_shortfalls.Add(Shortfall::kKeptNames);
+    ReportShortfall(Shortfall::kKeptNames);
     entries_.Clear();
     entries_.Put(id, entry);
   }

@@ -1,7 +1,7 @@
 #include "agent/coreclr/live_modules.h"
 
+#include "agent/core/shortfalls.h"
 #include "agent/coreclr/code_layout.h"
-#include "agent/coreclr/shortfalls.h"
 #include "base/clock.h"
 
 namespace hotwick::agent::coreclr {
@@ -18,7 +18,7 @@ void LiveModules::OnLoaded(ModuleId module) {
 
 void LiveModules::Add(Module module) {
   if (alive_.Put(module.id, true) == nullptr || !new_.Push(module)) {
-    g_shortfalls.Add(Shortfall::kCodeMap);
+    ReportShortfall(Shortfall::kCodeMap);
   }
 }
 

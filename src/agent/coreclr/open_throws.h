@@ -11,7 +11,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "agent/coreclr/shortfalls.h"
+#include "agent/core/shortfalls.h"
 #include "base/hash.h"
 
 namespace hotwick::agent::coreclr {
@@ -36,7 +36,7 @@ class OpenThrows {
       }
     }
     if (entry == nullptr) {
-      if (key != 0) g_shortfalls.Add(Shortfall::kCatchers);
+      if (key != 0) ReportShortfall(Shortfall::kCatchers);
       return give_up_(key);
     }
     if (!nested) Unwind(*entry, 0);
@@ -63,7 +63,7 @@ class OpenThrows {
     if (entry == nullptr) return;
     // Which end belongs to which beginning could no longer be told.
     if (entry->depth + 1 == entry->levels.size()) {
-      g_shortfalls.Add(Shortfall::kCatchers);
+      ReportShortfall(Shortfall::kCatchers);
       return Forget(*entry);
     }
     entry->levels[++entry->depth] = {0, stack, handler};

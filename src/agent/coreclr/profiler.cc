@@ -14,7 +14,6 @@
 #include "agent/coreclr/last_words.h"
 #include "agent/coreclr/oracle.h"
 #include "agent/coreclr/probes/prober.h"
-#include "agent/coreclr/shortfalls.h"
 #include "agent/coreclr/signal/thread_capture.h"
 #include "agent/coreclr/timeline_watcher.h"
 #include "agent/coreclr/walker.h"
@@ -50,7 +49,6 @@ Hresult Profiler::Load(ComObject* unknown_info, std::string_view options, Arriva
   if (!InSession()) {
     launched_ns_ = arrival == Arrival::kLaunch ? base::UnixNs() : 0;
     pipe_.RenewPatience();
-    g_shortfalls.Clear();
   }
   if (StartSession(*this, options, arrival)) return first ? kOk : kCancelActivation;
   if (first) {
@@ -175,10 +173,10 @@ std::unique_ptr<EventWatcher> Profiler::NewEventWatcher(wire::EventGroup group,
       return std::unique_ptr<EventWatcher>(
           new ContentionWatcher(context, major_, pipe_, gate_, thread_objects_));
     case wire::EventGroup::kExceptions:
-      return std::unique_ptr<EventWatcher>(new ExceptionWatcher(pipe_, context));
+      return std::unique_ptr<EventWatcher>(new ExceptionWatcher(pipe_));
     case wire::EventGroup::kRuntime:
       return std::unique_ptr<EventWatcher>(
-          new TimelineWatcher(major_, pipe_, thread_objects_, launched_ns_, context));
+          new TimelineWatcher(major_, pipe_, thread_objects_, launched_ns_));
     default:
       return nullptr;
   }

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "agent/core/agent.h"
+#include "agent/core/shortfalls.h"
 #include "agent/coreclr/notifications.h"
-#include "agent/coreclr/shortfalls.h"
 #include "agent/coreclr/spelling.h"
 
 namespace hotwick::agent::coreclr {
@@ -26,7 +26,7 @@ void ThreadNames::Named(ComObject* info, ThreadId thread, std::u16string_view na
   auto* entry = std::ranges::find(waiting_, thread, &Waiting::thread);
   if (entry == waiting_.end()) entry = std::ranges::find(waiting_, ThreadId{0}, &Waiting::thread);
   if (entry == waiting_.end()) {
-    g_shortfalls.Add(Shortfall::kThreadNames);
+    ReportShortfall(Shortfall::kThreadNames);
     entry = &waiting_[next_++ % waiting_.size()];
   }
   entry->thread = thread;

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "agent/coreclr/event_fields.h"
-#include "agent/coreclr/shortfalls.h"
 #include "agent/coreclr/throw_events.h"
 
 namespace hotwick::agent::coreclr {
@@ -52,10 +51,8 @@ bool HasAgentsName() {
 }  // namespace
 
 TimelineWatcher::TimelineWatcher(int runtime_major, EventPipe& pipe,
-                                 const ThreadObjects& thread_objects, uint64_t launched_ns,
-                                 const WatchContext& context)
-    : context_(context),
-      pipe_(pipe),
+                                 const ThreadObjects& thread_objects, uint64_t launched_ns)
+    : pipe_(pipe),
       thread_objects_(thread_objects),
       launched_ns_(launched_ns),
       knows_layouts_(runtime_major <= kNewestMajor),
@@ -84,7 +81,6 @@ std::string_view TimelineWatcher::Start() {
 
 uint64_t TimelineWatcher::Poll() {
   exhaustions_ = 0;
-  g_shortfalls.NoteIn(context_);
   PostCounters();
   return kPollPeriodNs;
 }
@@ -92,7 +88,6 @@ uint64_t TimelineWatcher::Poll() {
 void TimelineWatcher::Finish() {
   PostCounters();
   Stop();
-  g_shortfalls.NoteIn(context_);
 }
 
 void TimelineWatcher::Stop() {

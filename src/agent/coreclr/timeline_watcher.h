@@ -18,7 +18,7 @@ class TimelineWatcher final : public EventWatcher, TimelineListener, EventListen
  public:
   // `launched_ns` is when the runtime began, or 0 if that was before this recording.
   TimelineWatcher(int runtime_major, EventPipe& pipe, const ThreadObjects& thread_objects,
-                  uint64_t launched_ns, const WatchContext& context);
+                  uint64_t launched_ns);
   ~TimelineWatcher() override { Stop(); }
 
   std::string_view Start() override;
@@ -51,7 +51,6 @@ class TimelineWatcher final : public EventWatcher, TimelineListener, EventListen
   void OnSuspended() override { gc_.OnSuspended(base::UnixNs()); }
   void OnResuming() override { gc_.OnResuming(base::UnixNs()); }
 
-  const WatchContext& context_;
   EventPipe& pipe_;
   const ThreadObjects& thread_objects_;
   const uint64_t launched_ns_;

@@ -7,7 +7,6 @@
 #include "agent/coreclr/code_map.h"
 #include "agent/coreclr/id_text.h"
 #include "agent/coreclr/oracle.h"
-#include "agent/coreclr/shortfalls.h"
 
 namespace hotwick::agent::coreclr {
 
@@ -19,7 +18,6 @@ class Walker : public ManagedWalker {
   ~Walker() override;
 
   void BeginBatch() override {
-    g_shortfalls.NoteIn(names_);
     if (!names_.RenewedSince(renewals_)) return;
     code_.ForgetFrames();
     async_.ForgetFrames();
