@@ -259,7 +259,8 @@ def test_an_exec_ends_the_recording_although_a_forked_child_lives_on(unruly, beg
     assert "exec" in profile.notes
 
 
-def test_a_program_that_closes_every_descriptor_keeps_its_new_ones(hotwick, unruly):
+def test_a_program_that_closes_our_descriptors_keeps_its_new_ones(hotwick, unruly):
+    unruly.act("spare")
     with hotwick.recording(unruly.target, "-e", "cpu,wall") as profile:
         unruly.act("work")
         unruly.act("close")

@@ -206,6 +206,7 @@ TEST_F(Walker, AShortfallIsNotedOnceAndAsSoonAsThereIsRoom) {
 }
 
 TEST(SampleSignal, KeepsOtherHandlersOffItsOwnButNotFaults) {
+  signal(SIGURG, SIG_DFL);
   struct sigaction action = {};
   ASSERT_EQ(sigaction(ClaimSampleSignal(0), nullptr, &action), 0);
   EXPECT_EQ(sigismember(&action.sa_mask, SIGUSR2), 1);

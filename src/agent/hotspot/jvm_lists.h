@@ -3,24 +3,25 @@
 // What JVMTI lists with a local reference for each item. The references last as long as the list,
 // and so do those that are made meanwhile. A list is empty if the JVM refuses it.
 
+#include <algorithm>
 #include <span>
 
 #include "agent/hotspot/jvm.h"
 
 namespace hotwick::hotspot {
 
-// EnsureLocalCapacity refuses over 65,536 references, and -Xcheck:jni prints a warning at the next
-// call into JNI. So the items get a frame in which no such call is made.
 template <typename Item>
 class JvmList {
  public:
   // ask(&count, &items) returns JVMTI's error.
   template <typename Ask>
   JvmList(jvmtiEnv* jvmti, JNIEnv* jni, Ask ask)
-      : of_items_(jni, kReferences),
-        items_(jvmti),
-        ok_(ask(&count_, items_.out()) == JVMTI_ERROR_NONE),
-        of_others_(jni, kReferences) {}
+      : frame_(jni, 1), items_(jvmti), ok_(ask(&count_, items_.out()) == JVMTI_ERROR_NONE) {
+    // Or -Xcheck:jni warns of that many references. It adds those that exist to what is asked for.
+    if (jni->EnsureLocalCapacity(std::min(count_ + kSpare, kMostGranted)) != JNI_OK) {
+      jni->ExceptionClear();
+    }
+  }
 
   bool ok() const { return ok_; }
   std::span<Item> view() const { return {items_.get(), ok_ ? static_cast<size_t>(count_) : 0}; }
@@ -28,13 +29,13 @@ class JvmList {
   auto end() const { return view().end(); }
 
  private:
-  static constexpr jint kReferences = 64;
+  static constexpr jint kSpare = 64;
+  static constexpr jint kMostGranted = 65'536;
 
-  LocalFrame of_items_;
+  LocalFrame frame_;
   JvmtiOwned<Item> items_;
   jint count_ = 0;
   bool ok_;
-  LocalFrame of_others_;
 };
 
 inline JvmList<jclass> AllClasses(jvmtiEnv* jvmti, JNIEnv* jni) {

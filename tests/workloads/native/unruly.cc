@@ -220,10 +220,19 @@ int Misuse() {
 // Descriptors.
 
 std::vector<int> g_sockets;
+std::array<bool, 1024> g_spared;
 
-// Closes all but the standard streams, and takes their numbers again for sockets of its own.
+// Those that are open now are the runtime's, which would go on using their numbers.
+int Spare() {
+  for (int fd = 0; fd < std::ssize(g_spared); ++fd) g_spared[fd] = fcntl(fd, F_GETFD) >= 0;
+  return 0;
+}
+
+// Closes all others, and takes their numbers again for sockets of its own.
 int Close() {
-  closefrom(STDERR_FILENO + 1);
+  for (int fd = 0; fd < std::ssize(g_spared); ++fd) {
+    if (!g_spared[fd]) close(fd);
+  }
   for (std::array<int, 2> pair{}; g_sockets.size() < 200;) {
     if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, pair.data()) != 0) return 1;
     g_sockets.insert(g_sockets.end(), pair.begin(), pair.end());
@@ -333,7 +342,7 @@ void Serve(const std::string& fifo) {
       {"work", Work},       {"hoard", Hoard},     {"use", Use},       {"listen", Listen},
       {"talk", Talk},       {"once", ListenOnce}, {"misuse", Misuse}, {"close", Close},
       {"inspect", Inspect}, {"files", OpenFiles}, {"throng", Throng}, {"busy", Busy},
-      {"loops", Loops},     {"crowd", Crowd},     {"employ", Employ}};
+      {"loops", Loops},     {"crowd", Crowd},     {"employ", Employ}, {"spare", Spare}};
   for (std::string name; std::ifstream(fifo) >> name;) {
     printf("RESULT %s=%d\n", name.c_str(), acts.at(name)());
     fflush(stdout);
