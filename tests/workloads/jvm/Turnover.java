@@ -3,10 +3,11 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 
 /**
- * Usage: java Turnover
+ * Usage: java -XX:MetaspaceSize=256m Turnover
  * Truth: until it is killed, round N starts and joins a few threads, and defines the class GuestN in
  * a loader of its own. Its 400 methods call each other, from m0 to m399, and that one calls spin().
  * So each round that is sampled brings 400 new names. Prints "ROUND N" after each tenth.
+ * Classes are unloaded every 300 rounds, after a rest in which a profiler that is behind can catch up.
  */
 public class Turnover {
     static final int METHODS = 400;
@@ -73,6 +74,10 @@ public class Turnover {
                 worker.join();
             }
             new Loader().define(guest("Guest" + round)).getMethod("m0").invoke(null);
+            if (round % 300 == 150) {
+                Thread.sleep(500);
+                System.gc();
+            }
             if (round % 10 == 0) System.out.println("ROUND " + round);
         }
     }
