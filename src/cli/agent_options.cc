@@ -54,6 +54,8 @@ Result<std::vector<std::string>> WordsOfAgentOptions(std::string_view options, p
       words.back() += fmt::format(",{}", trimmed);
     }
   }
+  // Nobody may be waiting for this recording, so it must not fill a disk.
+  if (options.empty()) words.emplace_back("--duration=1h");
   const auto is_output = [](const std::string& word) { return word.starts_with(kOutput); };
   if (std::ranges::none_of(words, is_output))
     words.push_back(fmt::format("{}{}", kOutput, kUsualName));

@@ -10,7 +10,7 @@ using Words = std::vector<std::string>;
 Result<Words> Read(std::string_view options) { return WordsOfAgentOptions(options, 42, 86'400); }
 
 TEST(AgentOptions, NameTheRecordingAfterTheProcessAndItsStart) {
-  EXPECT_EQ(*Read(""), Words{"--output=hotwick-42-19700102-000000.wick"});
+  EXPECT_EQ(*Read(""), (Words{"--duration=1h", "--output=hotwick-42-19700102-000000.wick"}));
   EXPECT_EQ(*Read("output=100%%-%p"), Words{"--output=100%-42"});
 }
 

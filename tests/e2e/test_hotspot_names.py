@@ -81,8 +81,8 @@ def test_a_source_map_gives_the_true_file_and_line(jvm, hotwick, record, tmp_pat
         f"*L\n{unused}1#1,{hot - 2}:1\n70#2,3:{hot - 1}\n{hot + 2}#1,99:{hot + 2}\n"
         f"*S KotlinDebug\n*F\n+ 1 Lines.java\nLines\n*L\n5#1:{hot - 1},3\n*E\n")
     # The JVM keeps the map only for an agent that was there at its start.
-    idle_agent = f"-agentpath:{hotwick.path.parent.parent}/lib/libhotwick.so"
-    flags = ["-Xint"] if record == hotwick.launch else ["-Xint", idle_agent]
+    bare_agent = f"-agentpath:{hotwick.path.parent.parent}/lib/libhotwick.so"
+    flags = ["-Xint"] if record == hotwick.launch else ["-Xint", bare_agent]
     *java, folder, main, seconds = jvm.workload("Lines", 1, flags=flags)
     (tmp_path / "Lines.class").write_bytes(
         with_debug_extension(Path(folder, "Lines.class").read_bytes(), source_map.encode()))

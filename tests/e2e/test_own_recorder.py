@@ -65,6 +65,17 @@ def test_stop_ends_it_and_leaves_the_process_free(runtime, hotwick, start):
     assert hotwick.attach(target, "-d", "300ms").stacks
 
 
+def test_without_options_it_gives_way_to_an_attach(runtime, hotwick, start, tmp_path):
+    target = start(loaded(runtime, "", "Split", 600))
+    target.wait_for_cpu(0.5)
+    assert hotwick.attach(target, "-d", "300ms").stacks.share(runtime.method("Split.sixty")) > 30
+    target.wait_until(lambda: listed(hotwick, target) != ["recording"], "the first recording's end")
+    [path] = tmp_path.glob(f"hotwick-{target.pid}-*.wick")
+    assert Profile(path).report["integrity"] == "complete" and Profile(path).events("crash") == []
+    assert Profile(path).stacks.share(runtime.method("Split.sixty")) > 0
+    assert "hotwick:" not in target.stderr
+
+
 def test_its_flight_recorder_saves_and_outlives_a_kill(runtime, hotwick, start, tmp_path):
     target = start(loaded(runtime, "keep=1m,output=shop.wick", "Split", 600))
     target.wait_for_cpu(0.5)

@@ -52,6 +52,7 @@ struct Session {
   std::atomic<uint32_t> phase = kIdle;
   std::atomic<bool> stopping = false;
   std::atomic<bool> leaving = false;
+  std::atomic<bool> gives_way = false;
   HeapSession::Shared heap;
   // A forked child has this state and none of the threads.
   std::atomic<pid_t> process = 0;
@@ -262,6 +263,7 @@ bool StartSession(Runtime& runtime, std::string_view options, Arrival arrival) {
   g_session.options_hash.store(base::HashText(options));
   g_session.stopping.store(false);
   g_session.leaving.store(false);
+  g_session.gives_way.store(options.empty());
   ForgetShortfalls();
   g_session.runtime = &runtime;
   g_session.own_recorder = own_recorder;
@@ -284,6 +286,12 @@ bool StartSession(Runtime& runtime, std::string_view options, Arrival arrival) {
   pthread_detach(*control);
   if (arrival == Arrival::kLaunch) WaitForPhase([](uint32_t phase) { return phase != kStarting; });
   return true;
+}
+
+void GiveWayToAttach() {
+  if (!InSession() || !g_session.gives_way.load()) return;
+  SendFromOutside(wire::Leaving{});
+  WaitForPhase([](uint32_t phase) { return phase == kIdle; });
 }
 
 void FinishSession(Exit exit) {

@@ -88,6 +88,7 @@ bool HotSpotRuntime::Start(std::string_view options, agent::Arrival arrival) {
   const bool attached = arrival == agent::Arrival::kAttach;
   void* jni = nullptr;
   if (attached) {
+    agent::GiveWayToAttach();
     if (jvm_.vm->GetEnv(&jni, JNI_VERSION_1_6) == JNI_OK) {
       LearnSystemThreadGroup(jvm_.jvmti, static_cast<JNIEnv*>(jni));
     }
