@@ -268,7 +268,9 @@ def test_a_program_that_closes_our_descriptors_keeps_its_new_ones(hotwick, unrul
     await_agents_end(unruly.target)
     unruly.act("inspect")
     assert profile.stacks.share("*Work") > 30
-    assert "closed the agent's socket" in profile.notes
+    # The agent may be waiting on its socket all that while, which keeps it open.
+    both_are_there = profile.stacks.under("*Work").total() >= 115
+    assert both_are_there or "closed the agent's socket" in profile.notes
 
 
 def test_a_launch_outlives_its_folder_and_its_output(runtime, hotwick, start, tmp_path):

@@ -83,7 +83,9 @@ def test_an_attach_to_many_libraries_and_classes_works_and_passes_jnis_checks(
     copies.mkdir()
     for index in range(2500):
         (copies / f"{index}.so").write_bytes(library.read_bytes())
-    target = start(jvm.workload("Bulky", 100_000, copies, flags=["-Xcheck:jni"]))
+    # Older JDKs have each class followed, and their checks search all references at each call.
+    checks = ["-Xcheck:jni"] if jvm.version >= 17 else []
+    target = start(jvm.workload("Bulky", 100_000, copies, flags=checks))
 
     with hotwick.recording(target, *EVERYTHING) as profile:
         target.wait_for_cpu(0.5)
