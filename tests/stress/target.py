@@ -1,6 +1,5 @@
 """The Churn workload as the subject of a trial."""
 
-import functools
 import itertools
 import re
 from collections.abc import Mapping, Sequence
@@ -105,10 +104,11 @@ class Target(Process):
         """It must end well, having printed what it prints when it is left alone."""
         self.check_alive()
         self.wait(check=True)
-        require(_what_it_said(self) == _unprofiled_output(self._setup.runtime, self._folder),
+        require(_what_it_said(self) == _unprofiled_output(self._setup, self._folder),
                 f"its output has changed: {self!r}")
 
 
-@functools.cache
-def _unprofiled_output(runtime: Runtime, folder: Path) -> str:
-    return _what_it_said(run(runtime.workload("Churn", CALM), cwd=folder))
+def _unprofiled_output(setup: Setup, folder: Path) -> str:
+    """With the same collector, of which a runtime may have something to say."""
+    command = setup.runtime.workload("Churn", CALM, flags=setup.flags)
+    return _what_it_said(run(command, cwd=folder, env=setup.env))
