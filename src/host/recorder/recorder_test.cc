@@ -208,7 +208,6 @@ TEST_F(QueuedSignals, AreOnlyTheAllowance) {
   auto event = Open();
   ASSERT_TRUE(event);
   EXPECT_EQ(SpinAndTakePending(), 32) << "until the thread is heard from";
-  for (int i = 0; i < 32; ++i) event->Acknowledge();
   event->RenewAllowance();
   EXPECT_EQ(SpinAndTakePending(), 100);
   for (int i = 0; i < 50; ++i) event->Acknowledge();
