@@ -73,7 +73,9 @@ void Session::OnDying(const wire::Dying& message, uint64_t now_ns) {
 }
 
 void Session::End() {
-  if (phase_ == Phase::kSampling) profile_->Stop(base::UnixNs());
+  // An agent that has lost its socket ends in good order, but before anyone has asked it to.
+  const bool unasked = phase_ == Phase::kSampling;
+  if (unasked) profile_->Stop(base::UnixNs());
   if (!DrainRing(kLastWorkNs)) drops_.Add(Drops::kUnread);
   events_->Settle();
   const bool whole = profile_->Finish();
@@ -82,7 +84,7 @@ void Session::End() {
     probe_->Finish(whole);
     for (const std::string& note : probe_->progress().notes) AddAgentsNote(note);
   }
-  if (!whole) {
+  if (!whole || unasked) {
     AddNote(fmt::format(
         "The process was killed, stopped or replaced by exec, or closed the agent's socket, before "
         "it could hand over its last samples{}.",
