@@ -6,7 +6,6 @@ import re
 import shutil
 import signal
 import struct
-from pathlib import Path
 
 import pytest
 
@@ -17,11 +16,6 @@ from testbed.probing import ask
 from testbed.process import run
 
 SDK = {"DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "true"}
-
-
-def peak_bytes(process):
-    status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) << 10
 
 
 def live_report(hotwick):
@@ -48,10 +42,10 @@ def test_millions_of_objects_are_counted_in_little_memory(request, dotnet, hotwi
                     "--alloc-interval", "100k", "--pid", target.pid], ready="recording")
     target.write("+")
     target.wait_for("RENEWED")
-    before = peak_bytes(target)
+    before = target.peak_bytes()
     hunter.send_signal(signal.SIGINT)
     hunter.wait(check=True)
-    assert peak_bytes(target) - before < 40 << 20
+    assert target.peak_bytes() - before < 40 << 20
     target.wait(check=True)
 
     live = live_report(hotwick)
@@ -84,10 +78,10 @@ def test_a_program_ends_in_the_middle_of_a_heap_walk(dotnet, hotwick, start, tmp
     target = start(dotnet.workload("Crowd", 6), env=env)
     hunter = start([hotwick.path, "leaks", "-o", "walk.wick", "-d", "1h", "--pid", target.pid],
                    ready="recording")
-    idle = peak_bytes(hunter)
+    idle = hunter.peak_bytes()
     hunter.send_signal(signal.SIGINT)
     # The recorder's graph grows as the objects come, and the agent waits for it to read them.
-    hunter.wait_until(lambda: peak_bytes(hunter) > idle + (16 << 20), "the walk")
+    hunter.wait_until(lambda: hunter.peak_bytes() > idle + (16 << 20), "the walk")
     hunter.send_signal(signal.SIGSTOP)
     end(target)
     if way == "native":

@@ -1,10 +1,8 @@
 """The walk of a .NET heap names each kind of root and field, and ends with any exit."""
 
 import json
-import re
 import signal
 from fnmatch import fnmatchcase
-from pathlib import Path
 
 import pytest
 
@@ -47,11 +45,6 @@ def check_paths(dotnet, hotwick, recording):
     return live
 
 
-def peak_bytes(process):
-    status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) << 10
-
-
 @pytest.mark.parametrize("server", ["0", "1"], ids=["workstation", "server"])
 def test_an_attached_program_is_walked_in_little_memory(dotnet, hotwick, start, server):
     target = start(dotnet.workload("Holders"), env={"DOTNET_gcServer": server})
@@ -59,11 +52,11 @@ def test_an_attached_program_is_walked_in_little_memory(dotnet, hotwick, start, 
                     "--alloc-interval", "100k", "--pid", target.pid], ready="recording")
     target.write("\n")
     target.wait_for("RESULT")
-    before = peak_bytes(target)
+    before = target.peak_bytes()
     hunter.send_signal(signal.SIGINT)
     hunter.wait(check=True)
     # A copy of the references in its widest array would take 80 MB.
-    assert peak_bytes(target) - before < 40 << 20
+    assert target.peak_bytes() - before < 40 << 20
     target.wait(check=True)
 
     live = check_paths(dotnet, hotwick, "walk.wick")

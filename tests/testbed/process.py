@@ -80,6 +80,10 @@ class Process:
         lines = " ".join(re.findall(r"^RESULT (.*)", self.stdout, re.MULTILINE))
         return {name: float(value) for name, value in re.findall(r"(\w+)=(\S+)", lines)}
 
+    def peak_bytes(self) -> int:
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) << 10
+
     def cpu_seconds(self) -> float:
         return cpu_seconds(self.pid)
 
