@@ -29,12 +29,21 @@ static class Hijacked
     [MethodImpl(Optimised)] static double Outer(double x) => Middle(x) + 1;
 
     static volatile bool done;
+    static volatile int rounds;
 
+    // Waits for a round between collections. With a core of its own, it would starve the main thread.
     static void Collect()
     {
-        while (!done) { GC.Collect(0); Thread.Yield(); }
+        for (int seen = 0; !done; Thread.Yield())
+        {
+            if (rounds == seen) continue;
+            GC.Collect(0);
+            seen = rounds;
+        }
     }
 
+    // Compiled at once, so that the loop runs no other code later.
+    [MethodImpl(Optimised)]
     static void Main(string[] args)
     {
         double seconds = args.Length > 0 ? double.Parse(args[0]) : 5;
@@ -43,7 +52,10 @@ static class Hijacked
         Console.WriteLine("READY");
         while (CpuSeconds() < seconds)
         {
-            for (int i = 0; i < 10_000; i++) x = Outer(x);
+            for (int round = 0; round < 100; round++, rounds++)
+            {
+                for (int i = 0; i < 100; i++) x = Outer(x);
+            }
         }
         done = true;
         Console.WriteLine($"RESULT collections={GC.CollectionCount(0)}");

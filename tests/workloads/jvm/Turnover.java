@@ -3,18 +3,24 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 
 /**
- * Usage: java -XX:MetaspaceSize=256m Turnover
+ * Usage: java -XX:MetaspaceSize=256m -XX:-ClassUnloadingWithConcurrentMark Turnover
  * Truth: until it is killed, round N starts and joins a few threads, and defines the class GuestN in
  * a loader of its own. Its 400 methods call each other, from m0 to m399, and that one calls spin().
  * So each round that is sampled brings 400 new names. Prints "ROUND N" after each tenth.
  * Classes are unloaded every 300 rounds, after a rest in which a profiler that is behind can catch up.
+ * Without the flags, the JVM also unloads them at other times.
  */
 public class Turnover {
     static final int METHODS = 400;
     static volatile long sink;
 
+    // Time in which the thread did not run hardly counts, so each round is long enough to be sampled.
     public static void spin() {
-        for (long end = System.nanoTime() + 2_000_000; System.nanoTime() < end; ) sink++;
+        for (long left = 2_000_000, last = System.nanoTime(); left > 0; sink++) {
+            long now = System.nanoTime();
+            left -= Math.min(now - last, 50_000);
+            last = now;
+        }
     }
 
     static class Pool {
