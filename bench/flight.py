@@ -8,13 +8,13 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+from clocks import process_cpu, processes_naming
 from command import describe_machine, find_contests, new_parser, run_main
 from profilers import recording
 from tables import OURS, ratio_table
 from testbed.paths import HOTWICK
 from testbed.process import Process, run
 from testbed.runtimes import Runtime
-from trial import process_cpu, processes_naming
 
 KEEP_SECONDS = 8
 WINDOW_SECONDS = 8

@@ -1,29 +1,17 @@
 // Preloaded into a target, it adds up the CPU time in the handlers of the sampling signals. The
-// file that HANDLER_CLOCK names holds the sum, in nanoseconds.
+// counter holds the sum, in nanoseconds.
 #define _GNU_SOURCE
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdint.h>
-#include <stdlib.h>
-#include <sys/mman.h>
 #include <time.h>
-#include <unistd.h>
+
+#include "counter.h"
 
 typedef void (*Handler)(int, siginfo_t*, void*);
 typedef int (*Sigaction)(int, const struct sigaction*, struct sigaction*);
 
-static _Atomic int64_t* counter;
 static Handler handlers[NSIG];
-
-__attribute__((constructor)) static void MapCounter(void) {
-  const char* path = getenv("HANDLER_CLOCK");
-  const int file = path ? open(path, O_RDWR) : -1;
-  counter = mmap(NULL, sizeof *counter, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  if (counter == MAP_FAILED) abort();
-  close(file);
-}
 
 // Unlike the time of day, it stands still while the thread is preempted.
 static int64_t ThreadNanoseconds(void) {

@@ -12,12 +12,12 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from clocks import process_cpu, processes_naming, thread_cpu, thread_times
 from command import describe_machine, find_contests, new_parser, run_main
 from profilers import Sampler, async_profiling, recording
 from tables import OURS, ratio_table
 from testbed.process import Process
 from testbed.runtimes import Runtime
-from trial import process_cpu, processes_naming, thread_cpu, thread_times
 
 STEP_SECONDS = 0.1  # What one of Churn's lines stands for.
 SETTLE_STEPS = 3

@@ -13,13 +13,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+from clocks import process_cpu
 from command import describe_machine, find_contests, markdown_table, new_parser, run_main
 from tables import summary
 from testbed.paths import HOTWICK
 from testbed.probing import Probe, ask
 from testbed.process import Process, run
 from testbed.runtimes import Jvm, Runtime
-from trial import process_cpu
 
 APPS = Path(__file__).with_name("apps")
 COUNTED, RECORDED = "counted", "recorded"

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from clocks import await_exit, run_promptly
 from samples import Sample, parse_samples
 from testbed.paths import HOTWICK
 from testbed.process import Process, run
@@ -25,8 +26,12 @@ Sampler = Callable[[int, Path], contextlib.AbstractContextManager[None]]
 @dataclass(frozen=True)
 class Session:
     pid: int  # 0 in a launch.
-    interval_ms: int
+    interval_ms: float
     output: Path  # In a folder of its own.
+
+    @property
+    def interval(self) -> str:
+        return f"{round(1000 * self.interval_ms)}us"
 
     def target_is_alive(self) -> bool:
         return Path(f"/proc/{self.pid}").exists()
@@ -81,7 +86,7 @@ def _rate_of(samples: Sequence[Sample]) -> float:
 def recording(pid: int, *options: str) -> Iterator[None]:
     """hotwick records the process within the block."""
     with Process([HOTWICK, "start", "--pid", pid, *options]) as start:
-        start.wait(check=True)
+        await_exit(start)
         yield
         run([HOTWICK, "stop", "--pid", pid])
 
@@ -106,7 +111,7 @@ class Hotwick(Profiler):
         return Profile(session.output.with_suffix(".wick"))
 
     def _options(self, session: Session) -> list[str]:
-        return ["-i", f"{session.interval_ms}ms", "-o", str(self.profile(session).path),
+        return ["-i", session.interval, "-o", str(self.profile(session).path),
                 *self._extra_options]
 
     def sampling(self, session: Session) -> contextlib.AbstractContextManager[None]:
@@ -137,7 +142,7 @@ class AsyncProfiler(Profiler):
 
     @contextlib.contextmanager
     def sampling(self, session: Session) -> Iterator[None]:
-        run([self._asprof, "start", "-e", "cpu", "-i", f"{session.interval_ms}ms", session.pid])
+        run_promptly([self._asprof, "start", "-e", "cpu", "-i", session.interval, session.pid])
         began = time.monotonic()
         yield
         self._last_duration = time.monotonic() - began
@@ -151,12 +156,12 @@ class AsyncProfiler(Profiler):
     def launching(self, session: Session, command: list[str]) -> list[str]:
         library = self._asprof.parents[1] / "lib" / "libasyncProfiler.so"
         return with_jvm_flags(command, [f"-agentpath:{library}=start,event=cpu,jfr,"
-                                        f"interval={session.interval_ms}ms,"
+                                        f"interval={session.interval},"
                                         f"file={session.output}.jfr"])
 
     @contextlib.contextmanager
     def following(self, session: Session) -> Iterator[None]:
-        run([self._asprof, "start", "-e", "cpu", "-i", f"{session.interval_ms}ms", "-o", "jfr",
+        run([self._asprof, "start", "-e", "cpu", "-i", session.interval, "-o", "jfr",
              "-f", f"{session.output}.jfr", session.pid])
         yield
         if session.target_is_alive():
@@ -187,7 +192,7 @@ class FlightRecorder(Profiler):
     @contextlib.contextmanager
     def sampling(self, session: Session) -> Iterator[None]:
         jcmd = [self._jvm.tool("jcmd"), str(session.pid)]
-        run([*jcmd, "JFR.start", *self._options(session)])
+        run_promptly([*jcmd, "JFR.start", *self._options(session)])
         yield
         if session.target_is_alive():
             run([*jcmd, "JFR.stop", "name=bench"])

@@ -7,6 +7,7 @@ import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from testbed.process import TIMEOUT_SECONDS, Process, run
@@ -85,6 +86,13 @@ class H2(Program):
         target.wait(stdin="quit\n", check=True)
 
 
+@dataclass(frozen=True)
+class Served:
+    requests: int
+    seconds: float
+    p99_ms: float
+
+
 class Server(Program):
     paths: tuple[str, ...]  # wrk asks for them in turn.
 
@@ -110,15 +118,15 @@ class Server(Program):
             if (answer := connection.getresponse()).status != 200:
                 raise RuntimeError(f"{self.name} failed at {path}: {answer.read(2000)!r}")
 
-    def load(self, target: Process, seconds: float) -> int:
-        """Returns the number of requests."""
+    def load(self, target: Process, seconds: float) -> Served:
         port = self._port(target)
         summary = run(["wrk", "-t1", "-c8", f"-d{math.ceil(seconds)}s",
                        "-s", _SOURCES / "paths.lua", f"http://{_LOOPBACK}:{port}",
                        "--", *self.paths]).stdout
         if "Non-2xx" in summary or " 0 requests in" in summary:
             raise RuntimeError(f"{self.name} failed under load: {summary}")
-        return int(re.findall(r"(\d+) requests in", summary)[0])
+        requests, microseconds, p99 = map(int, summary.partition("SERVED")[2].split())
+        return Served(requests, microseconds / 1e6, p99 / 1e3)
 
 
 class Tomcat(Server):
@@ -183,6 +191,10 @@ class Bias(Program):
             target.wait_for_cpu(self._SECONDS)
         else:
             target.wait(check=True)
+
+
+def server_of(runtime: Runtime) -> Server:
+    return Tomcat(runtime) if runtime.family == "jdk" else AspNet(runtime)
 
 
 def programs_of(runtime: Runtime) -> list[Program]:

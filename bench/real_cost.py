@@ -4,25 +4,24 @@ H2's own pace is too uneven to show a pause, so each part of the cost is read fr
 """
 
 import contextlib
-import struct
 import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from clocks import agent_threads, process_cpu, processes_naming, thread_cpu
 from command import markdown_table
 from peers import Contest
+from preloads import Counter, preloaded
 from profilers import Profiler, Session
 from programs import H2
 from tables import INTERVALS_MS, summary
-from testbed.cache import cached_folder
-from testbed.process import TIMEOUT_SECONDS, Process, run
-from trial import SETTLE_SECONDS, process_cpu, processes_naming, thread_cpu
+from testbed.process import TIMEOUT_SECONDS, Process
+from trial import SETTLE_SECONDS
 
 WINDOWS = 5
 WARM_UP_WINDOWS = 20
-_COUNTER = struct.Struct("=q")
 
 
 @dataclass(frozen=True)
@@ -31,35 +30,24 @@ class Reading:
     nanoseconds: tuple[int, int, int]  # In the handler, the agent's threads and the recorder.
 
 
-def _handler_clock() -> Path:
-    source = Path(__file__).with_name("handler_clock.c")
-
-    def build(folder: Path) -> None:
-        run(["gcc", "-O2", "-shared", "-fPIC", "-o", folder / "clock.so", source, "-ldl"])
-
-    return cached_folder("handler-clock", source.read_text(), build) / "clock.so"
+def clocked(command: list[str]) -> contextlib.AbstractContextManager[tuple[Process, Counter]]:
+    """Starts it with a counter of the nanoseconds in the profilers' signal handlers."""
+    return preloaded(command, "handler_clock.c")
 
 
-def agent_threads(pid: int) -> Iterator[Path]:
-    for task in Path(f"/proc/{pid}/task").iterdir():
-        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-            if (task / "comm").read_text().startswith(("hotwick", "Async-profiler")):
-                yield task
-
-
-def _windows(target: Process, session: Session, counter: Path,
-             seconds: float) -> Iterator[list[float]]:
+def windows(target: Process, session: Session, counter: Counter, seconds: float,
+            count: int = WINDOWS) -> Iterator[list[float]]:
     """For each window, the microseconds per sample of each part."""
     time.sleep(SETTLE_SECONDS)
     threads, helpers = list(agent_threads(target.pid)), processes_naming(session.output)
 
     def read() -> Reading:
-        in_handler, = _COUNTER.unpack(counter.read_bytes())
+        in_handler = counter.read()
         in_threads = sum(map(thread_cpu, threads))
         return Reading(process_cpu(target.pid) - in_handler - in_threads,
                        (in_handler, in_threads, sum(map(process_cpu, helpers))))
 
-    for _ in range(WINDOWS):
+    for _ in range(count):
         before = read()
         target.wait_for_cpu(seconds)
         after = read()
@@ -73,19 +61,15 @@ def _windows(target: Process, session: Session, counter: Path,
 
 def _rows(contest: Contest, profiler: Profiler, seconds: float) -> Iterator[list[str]]:
     with tempfile.TemporaryDirectory() as folder:
-        counter = Path(folder) / "counter"
-        counter.write_bytes(bytes(_COUNTER.size))
-        environment = {"LD_PRELOAD": str(_handler_clock()), "HANDLER_CLOCK": str(counter)}
         command = H2(contest.runtime).command(Path(folder), TIMEOUT_SECONDS)
-        with Process(command, env=environment) as target:
-            target.wait_for("READY")
+        with clocked(command) as (target, counter):
             target.wait_for_cpu(WARM_UP_WINDOWS * seconds)
             for interval in INTERVALS_MS:
                 session = Session(target.pid, interval, Path(folder) / f"samples-{interval}")
                 with profiler.sampling(session):
-                    windows = list(_windows(target, session, counter, seconds))
-                yield [f"{interval} ms, {profiler.name}", *map(summary, zip(*windows)),
-                       summary([sum(parts) for parts in windows])]
+                    costs = list(windows(target, session, counter, seconds))
+                yield [f"{interval} ms, {profiler.name}", *map(summary, zip(*costs)),
+                       summary([sum(parts) for parts in costs])]
 
 
 def measure(contest: Contest, seconds: float) -> str:

@@ -43,14 +43,14 @@ class Results:
                 for key, trials in self.trials.items() if key[0] == name for trial in trials]
 
 
-def _number(value: float) -> str:
+def number(value: float) -> str:
     return f"{value:.{0 if abs(value) >= 100 else 1 if abs(value) >= 10 else 2}f}"
 
 
 def summary(values: Sequence[float]) -> str:
     if len(values) < 2:
-        return _number(values[0]) if values else "n/a"
-    return f"{_number(median(values))} ({_number(min(values))} to {_number(max(values))})"
+        return number(values[0]) if values else "n/a"
+    return f"{number(median(values))} ({number(min(values))} to {number(max(values))})"
 
 
 def _ratio(ours: Sequence[float], theirs: Sequence[float]) -> str:

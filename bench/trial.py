@@ -1,13 +1,12 @@
 """One measurement: a fresh Slices process, with one profiler attached or with none."""
 
-import contextlib
-import os
 import re
 import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from clocks import process_cpu, processes_naming, thread_cpu, thread_times
 from peers import Contest
 from profilers import Profiler, Session
 from testbed.process import Process
@@ -31,24 +30,7 @@ class Trial:
     attach_seconds: float
 
 
-def process_cpu(pid: int) -> int:
-    """In nanoseconds, from the clock that clock_getcpuclockid(3) names. /proc counts in ticks."""
-    return time.clock_gettime_ns(~pid << 3 | 2)
-
-
-def thread_cpu(task: Path) -> int:
-    return int((task / "schedstat").read_text().split()[0])
-
-
-def thread_times(pid: int) -> dict[Path, int]:
-    times = {}
-    for task in Path(f"/proc/{pid}/task").iterdir():
-        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-            times[task] = thread_cpu(task)
-    return times
-
-
-def _busiest_thread(pid: int) -> Path:
+def busiest_thread(pid: int) -> Path:
     times = thread_times(pid)
     return max(times, key=lambda task: times[task])
 
@@ -60,16 +42,7 @@ def _cpu_elsewhere(pid: int, busy_thread: Path, helpers: list[int]) -> int:
             return whole - busy + sum(map(process_cpu, helpers))
 
 
-def processes_naming(path: Path) -> list[int]:
-    pids = []
-    for command_line in Path("/proc").glob("[0-9]*/cmdline"):
-        with contextlib.suppress(OSError):
-            if os.fsencode(path) in command_line.read_bytes():
-                pids.append(int(command_line.parent.name))
-    return pids
-
-
-def _observe(target: Process, busy_thread: Path, helpers: list[int], seconds: float) -> Load:
+def observe(target: Process, busy_thread: Path, helpers: list[int], seconds: float) -> Load:
     time.sleep(SETTLE_SECONDS)
     printed, began = len(target.stdout), time.monotonic_ns()
     cpu = _cpu_elsewhere(target.pid, busy_thread, helpers)
@@ -89,15 +62,15 @@ def _start(contest: Contest, depth: int) -> Process:
 def measure_baseline(contest: Contest, depth: int, seconds: float) -> Load:
     with _start(contest, depth) as target:
         target.wait_for("READY")
-        return _observe(target, _busiest_thread(target.pid), [], seconds)
+        return observe(target, busiest_thread(target.pid), [], seconds)
 
 
-def measure(contest: Contest, profiler: Profiler, depth: int, interval_ms: int,
+def measure(contest: Contest, profiler: Profiler, depth: int, interval_ms: float,
             seconds: float) -> Trial:
     with tempfile.TemporaryDirectory() as folder:
         with _start(contest, depth) as target:
             target.wait_for("READY")
-            busy_thread = _busiest_thread(target.pid)
+            busy_thread = busiest_thread(target.pid)
             session = Session(target.pid, interval_ms, Path(folder) / "samples")
             began = time.monotonic()
             with profiler.sampling(session):
@@ -105,5 +78,5 @@ def measure(contest: Contest, profiler: Profiler, depth: int, interval_ms: int,
                 helpers = processes_naming(session.output)
                 if profiler.has_own_process and not helpers:
                     raise RuntimeError(f"cannot find {profiler.name}'s process to count its CPU")
-                load = _observe(target, busy_thread, helpers, seconds)
+                load = observe(target, busy_thread, helpers, seconds)
         return Trial(load, profiler.rate(session), attach_seconds)

@@ -1,6 +1,6 @@
 """Measures what sampling the wall time of 1,000 sleeping threads costs, at 10 ms.
 
-docs/wall.md describes the method.
+docs/performance.md describes the method.
 """
 
 import argparse
@@ -13,12 +13,12 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from clocks import process_cpu, processes_naming
 from command import describe_machine, find_contests, new_parser, run_main
 from profilers import Sampler, async_profiling, recording
 from tables import OURS, ratio_table
 from testbed.process import Process
 from testbed.runtimes import Runtime
-from trial import process_cpu, processes_naming
 
 SLEEPERS = 1000
 INTERVAL = "10ms"
@@ -39,8 +39,8 @@ def _load(pids: list[int]) -> float:
     return 100 * (sum(map(process_cpu, pids)) - cpu) / (time.monotonic_ns() - began)
 
 
-def _added_loads(runtime: Runtime, samplers: dict[str, Sampler],
-                 turns: int) -> Iterator[tuple[str, float]]:
+def _take_turns(runtime: Runtime, samplers: dict[str, Sampler],
+                turns: int) -> Iterator[tuple[str, float]]:
     """The samplers take turns on one process, each set against the times just around it."""
     with (tempfile.TemporaryDirectory() as folder,
           Process(runtime.workload("Sleepers", SLEEPERS)) as target):
@@ -60,14 +60,20 @@ def _added_loads(runtime: Runtime, samplers: dict[str, Sampler],
             before = after
 
 
-def _measure(runtime: Runtime, options: argparse.Namespace) -> str:
+def added_loads(runtime: Runtime, asprof: Path | None, turns: int) -> dict[str, list[float]]:
+    """The percentages of a core, by the profiler's name."""
     samplers: dict[str, Sampler] = {OURS: _hotwick}
-    if runtime.family == "jdk" and options.async_profiler:
-        samplers["async-profiler"] = partial(async_profiling, options.async_profiler,
+    if runtime.family == "jdk" and asprof:
+        samplers["async-profiler"] = partial(async_profiling, asprof,
                                              ["-e", "wall", "-i", INTERVAL])
     loads = defaultdict(list)
-    for name, load in _added_loads(runtime, samplers, options.turns):
+    for name, load in _take_turns(runtime, samplers, turns):
         loads[name].append(load)
+    return loads
+
+
+def _measure(runtime: Runtime, options: argparse.Namespace) -> str:
+    loads = added_loads(runtime, options.async_profiler, options.turns)
     return ratio_table(f"Added on {runtime.name} (% of a core)", {"All CPU": loads})
 
 

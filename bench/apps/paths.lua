@@ -9,3 +9,8 @@ function request()
   sent = sent + 1
   return requests[sent % #requests + 1]
 end
+
+-- Times are in microseconds.
+function done(summary, latency)
+  print(string.format("SERVED %d %d %d", summary.requests, summary.duration, latency:percentile(99)))
+end

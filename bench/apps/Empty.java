@@ -1,0 +1,4 @@
+/** Usage: java Empty */
+public class Empty {
+    public static void main(String[] args) { }
+}
