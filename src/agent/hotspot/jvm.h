@@ -4,10 +4,10 @@
 
 #include <optional>
 
-#include "agent/hotspot/jdk_faults.h"
 #include "agent/hotspot/layout.h"
 #include "agent/hotspot/signal/capture.h"
 #include "agent/hotspot/vm_tables.h"
+#include "base/jdk_faults.h"
 #include "base/text.h"
 
 namespace hotwick::hotspot {
@@ -22,7 +22,7 @@ struct Jvm {
     return flag ? *flag->value : if_absent;
   }
 
-  JdkRelease release() const { return JdkRelease::Of(version.view()); }
+  base::JdkRelease release() const { return base::JdkRelease::Of(version.view()); }
 
   JavaVM* vm;
   jvmtiEnv* jvmti;

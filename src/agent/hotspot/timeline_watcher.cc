@@ -57,7 +57,7 @@ struct Sources : base::PageAllocated {
         threads(jvm, environment) {}
 
   jvmtiEnv* jvmti;
-  JdkRelease release;
+  base::JdkRelease release;
   ClassEvents classes;
   CodeEvents code;
   ThreadEvents threads;

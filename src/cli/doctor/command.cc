@@ -6,13 +6,13 @@
 #include <algorithm>
 #include <array>
 
+#include "cli/doctor/event_check.h"
 #include "cli/doctor/file_checks.h"
 #include "cli/doctor/kernel_checks.h"
 #include "cli/record_options.h"
 #include "cli/screen.h"
 #include "host/attach/attach_check.h"
 #include "host/attach/target_text.h"
-#include "host/attach/target_version.h"
 #include "host/os/text.h"
 #include "host/recorder/meeting_place.h"
 
@@ -43,14 +43,6 @@ Checks CheckMachine() {
           CheckTrigger(getpid(), RuntimeKind::kCoreClr), CheckKernelFrames(getpid())};
 }
 
-Check CheckEvents(const Target& target) {
-  if (target.runtime == RuntimeKind::kHotSpot &&
-      attach::MajorVersion(target.runtime, target.runtime_version) == 8) {
-    return {"events", kLimited, "`-e alloc`, `-e live` and `leaks` need JDK 11 or later"};
-  }
-  return {"events", kOk, "its runtime has every choice of -e"};
-}
-
 Checks CheckProcess(const Result<Target>& found) {
   if (!found) return {{"process", kBroken, found.error().message}};
   const Target& target = *found;
@@ -67,7 +59,7 @@ Checks CheckProcess(const Result<Target>& found) {
       CheckTrigger(target.pid, target.runtime),
       CheckKernelFrames(target.pid),
       CheckSeccomp(target),
-      CheckEvents(target)};
+      CheckEvents(target.runtime, target.runtime_version)};
   for (Check& check : CheckLoadedFiles(target)) checks.push_back(std::move(check));
   return checks;
 }

@@ -1,8 +1,8 @@
-#include "agent/hotspot/jdk_faults.h"
+#include "base/jdk_faults.h"
 
 #include <gtest/gtest.h>
 
-namespace hotwick::hotspot {
+namespace hotwick::base {
 namespace {
 
 TEST(JdkRelease, KnowsWhereTheEventsOfCodeCrash) {
@@ -26,4 +26,4 @@ TEST(JdkRelease, KnowsWhereTheEventsOfThreadsCrash) {
 }
 
 }  // namespace
-}  // namespace hotwick::hotspot
+}  // namespace hotwick::base

@@ -1,11 +1,11 @@
-#include "agent/hotspot/jdk_faults.h"
+#include "base/jdk_faults.h"
 
 #include <array>
 #include <charconv>
 
 #include "base/text.h"
 
-namespace hotwick::hotspot {
+namespace hotwick::base {
 
 JdkRelease JdkRelease::Of(std::string_view version) {
   std::array<int, 4> parts{};
@@ -13,7 +13,7 @@ JdkRelease JdkRelease::Of(std::string_view version) {
     std::from_chars(version.data(), version.data() + version.size(), part);
     const size_t end = version.find_first_of("._");
     if (end == std::string_view::npos) break;
-    version = base::Tail(version, end + 1);
+    version = Tail(version, end + 1);
   }
   return parts[0] == 1 ? JdkRelease{parts[1], parts[3]} : JdkRelease{parts[0], parts[2]};
 }
@@ -27,4 +27,4 @@ bool JdkRelease::CrashesOnThreadEvents() const {
   return feature == 19 || feature == 20 || (feature == 21 && update < 2);
 }
 
-}  // namespace hotwick::hotspot
+}  // namespace hotwick::base
