@@ -7,6 +7,7 @@
 
 #include "agent/core/look_budget.h"
 #include "agent/core/process_memory.h"
+#include "agent/core/round_blocks.h"
 #include "agent/core/task_files.h"
 #include "agent/core/task_list.h"
 #include "agent/core/watched_thread.h"
@@ -54,14 +55,20 @@ class WallSampler final : public EventWatcher {
       for (Entry& entry : entries_) entry.thread.Forget();
     }
     const uint64_t listed_ns = listed_ns_;
-    if (round_ % ((longest_stride_ + 1) / 2) == 0) FindThreads();
+    if (round_ >= listing_round_) {
+      FindThreads();
+      listing_round_ = Blocks().SharedRoundAfter(round_);
+    }
     LookAtDue(listed_ns, kCountPeriodNs * longest_stride_);
     ++round_;
     return PlanNextRound();
   }
 
   void Finish() override {
-    slot_starts_[round_ % slot_starts_.size()] = std::min(slot_start_ns_, Now());
+    slot_starts_[round_ % slot_starts_.size()] = slot_start_ns_;
+    // Slots that were planned may not have begun.
+    const uint64_t now_ns = Now();
+    for (uint64_t& start_ns : slot_starts_) start_ns = std::min(start_ns, now_ns);
     const uint64_t listed_ns = listed_ns_;
     FindThreads();
     for (Entry& entry : entries_) LookNow(entry);
@@ -78,13 +85,15 @@ class WallSampler final : public EventWatcher {
     WatchedThread thread;
     uint64_t first_round;  // Of its stride.
     uint64_t due_round;
-    uint32_t stride = 1;
+    uint32_t stride = 1;  // As wanted.
+    uint32_t rounds = 1;  // As fitted to the blocks.
     uint64_t regular_until_ns = 0;
   };
 
   // Unix time that is never set back or forward.
   uint64_t Now() const { return started_ns_ + (base::MonotonicNs() - started_monotonic_ns_); }
   uint64_t RandomBelow(uint64_t limit) { return base::Hash(++random_) % limit; }
+  RoundBlocks Blocks() const { return {std::max(longest_stride_ / 2, 1U), started_ns_}; }
 
   void LookNow(Entry& entry) const {
     entry.first_round = std::min(entry.first_round, round_);
@@ -114,8 +123,10 @@ class WallSampler final : public EventWatcher {
                                      .count_period_ns = count_period_ns};
     size_t kept = 0;
     size_t regulars = 0;
+    next_round_ = listing_round_;
     for (Entry& entry : entries_) {
       if (entry.due_round == round_ && !Look(entry, occasion)) continue;
+      next_round_ = std::min(next_round_, entry.due_round);
       if (entry.regular_until_ns > slot_start_ns_) ++regulars;
       if (Entry& place = entries_[kept++]; &place != &entry) place = entry;
     }
@@ -131,14 +142,15 @@ class WallSampler final : public EventWatcher {
     if (occasion.count_period_ns != 0 || occasion.now_ns == 0) occasion.now_ns = Now();
     occasion.since_ns = slot_starts_[entry.first_round % slot_starts_.size()];
     const auto outcome = entry.thread.Look(occasion);
-    entry.first_round += entry.stride;
+    entry.first_round += entry.rounds;
     if (entry.first_round <= round_) entry.first_round = round_ + 1;
     entry.stride = NextStride(entry.stride, outcome);
     if (outcome == Outcome::kMoved) entry.regular_until_ns = 0;
     if (outcome == Outcome::kReturned) {
       entry.regular_until_ns = occasion.now_ns + 2 * kLongestRegularStrideNs;
     }
-    entry.due_round = entry.first_round + RandomBelow(entry.stride);
+    entry.rounds = Blocks().Fit(entry.first_round, entry.stride);
+    entry.due_round = Blocks().RoundIn(entry.first_round, entry.rounds, base::Hash(++random_));
     return outcome != Outcome::kEnded;
   }
 
@@ -159,12 +171,21 @@ class WallSampler final : public EventWatcher {
     share_ = LookShare(used / passed, context_.interval_ns);
   }
 
+  void SkipEmptyRounds() {
+    for (slots_ = 1; round_ < next_round_; ++round_, ++slots_) {
+      slot_starts_[round_ % slot_starts_.size()] = slot_start_ns_;
+      slot_start_ns_ += slot_ns_;
+    }
+  }
+
   // Returns the time until it.
   uint64_t PlanNextRound() {
     const uint64_t cpu_ns = base::ClockNs(CLOCK_THREAD_CPUTIME_ID);
     const uint64_t cost_ns = cpu_ns - std::exchange(cpu_ns_, cpu_ns);
     // The first round takes every stack, which says nothing of the later ones.
-    if (round_ > 1) round_cost_ns_ = (15 * round_cost_ns_ + cost_ns) / 16;
+    for (uint64_t slot = 0; round_ > 1 && slot < slots_; ++slot) {
+      round_cost_ns_ = (15 * round_cost_ns_ + cost_ns / slots_) / 16;
+    }
     const uint64_t now_ns = Now();
     slot_start_ns_ = std::max(slot_start_ns_ + slot_ns_, now_ns);
     UpdateShare(now_ns);
@@ -172,7 +193,8 @@ class WallSampler final : public EventWatcher {
     const uint64_t wanted_ns =
         SlowdownOf(Rate::kWall) * std::max(context_.interval_ns, affordable_ns);
     slot_ns_ = std::max(context_.interval_ns, std::min(wanted_ns, kLongestSlotNs));
-    if (slot_ns_ > 2 * context_.interval_ns) slowed_ns_ += slot_ns_;
+    SkipEmptyRounds();
+    if (slot_ns_ > 2 * context_.interval_ns) slowed_ns_ += slots_ * slot_ns_;
     // A smaller share stretches strides as it does slots, or each round would only grow dearer.
     const auto stride_ns = SlowdownOf(Rate::kWall) *
                            static_cast<uint64_t>(kLongestStrideNs * (kMostLookShare / share_));
@@ -193,6 +215,9 @@ class WallSampler final : public EventWatcher {
   base::Array<Entry> entries_{TaskList::kMaxThreads};  // By tid.
 
   uint64_t round_ = 0;
+  uint64_t next_round_ = 0;  // The first with something to do.
+  uint64_t listing_round_ = 0;
+  uint64_t slots_ = 1;  // Since the last round that was held.
   std::array<uint64_t, 2 * kLongestRegularStride> slot_starts_{};  // Of the last rounds.
   uint64_t slot_start_ns_ = started_ns_;
   uint64_t slot_ns_ = 0;
