@@ -35,23 +35,35 @@ uint32_t StackEncoder::Add(std::span<const uint32_t> frames) {
   uint32_t base = node;
   size_t length = 0;
   for (size_t i = shared; i < frames.size(); ++i) {
-    const auto [child, added] = nodes_.Insert(node, frames[i], static_cast<uint32_t>(node_count()));
+    const auto [child, added] = ChildOf(node, frames[i]);
     node = child;
     last_nodes_.push_back(node);
     if (added) {
-      stack_of_node_.push_back(0);
       EncodeCall(i == 0 ? 0 : frames[i - 1], frames[i]);
       ++length;
     } else {
       base = node;
     }
   }
-  if (stack_of_node_[node] == 0) {
-    stack_of_node_[node] = ++stack_count_;
+  if (nodes_[node].stack == 0) {
+    nodes_[node].stack = ++stack_count_;
     PushVarint(bases_, base);
     PushVarint(lengths_, length);
   }
-  return stack_of_node_[node];
+  return nodes_[node].stack;
+}
+
+// A new stack's nodes are added in a row, so most need no hashing, and share their cache lines.
+std::pair<uint32_t, bool> StackEncoder::ChildOf(uint32_t parent, uint32_t frame) {
+  if (nodes_[parent].next_frame == frame) return {parent + 1, false};
+  const auto child = static_cast<uint32_t>(nodes_.size());
+  if (child == parent + 1) {
+    nodes_[parent].next_frame = frame;
+  } else if (const auto branch = branches_.Insert(parent, frame, child); !branch.second) {
+    return branch;
+  }
+  nodes_.emplace_back();
+  return {child, true};
 }
 
 void StackEncoder::EncodeCall(uint32_t caller, uint32_t callee) {

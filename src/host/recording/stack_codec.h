@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "host/recording/pair_map.h"
@@ -24,14 +25,21 @@ class StackEncoder {
   // The record of the stacks that are new since the last call; empty if there are none.
   std::string TakeRecord();
 
-  size_t node_count() const { return stack_of_node_.size(); }
+  size_t node_count() const { return nodes_.size(); }
   size_t pending_size() const { return bases_.size() + calls_.size() + listed_frames_.size(); }
 
  private:
+  struct Node {
+    uint32_t next_frame = 0;  // Of the node after it, if that is its child; else 0.
+    uint32_t stack = 0;       // 0 where no stack ends.
+  };
+
+  // Also says whether it is new.
+  std::pair<uint32_t, bool> ChildOf(uint32_t parent, uint32_t frame);
   void EncodeCall(uint32_t caller, uint32_t callee);
 
-  PairMap nodes_;                              // By parent and frame.
-  std::vector<uint32_t> stack_of_node_ = {0};  // 0 where no stack ends.
+  std::vector<Node> nodes_ = {{}};
+  PairMap branches_;  // The nodes that do not follow their parent, by parent and frame.
   uint32_t stack_count_ = 0;
   PairMap ranks_;  // By caller and callee.
   std::vector<uint32_t> callee_counts_;
