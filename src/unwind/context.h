@@ -14,18 +14,19 @@ class ProgramCounter {
   static constexpr ProgramCounter AfterCall(uintptr_t address) { return {address, true}; }
 
   constexpr uintptr_t address() const { return address_; }
-  constexpr bool after_call() const { return after_call_; }
+  constexpr bool after_call() const { return after_call_ != 0; }
   // An address inside the running instruction. A call can be the last one of its function.
-  constexpr uintptr_t instruction() const { return after_call_ ? address_ - 1 : address_; }
+  constexpr uintptr_t instruction() const { return address_ - after_call_; }
 
   constexpr bool operator==(const ProgramCounter&) const = default;
 
  private:
   constexpr ProgramCounter(uintptr_t address, bool after_call)
-      : address_(address), after_call_(after_call) {}
+      : address_(address), after_call_(after_call ? 1 : 0) {}
 
   uintptr_t address_ = 0;
-  bool after_call_ = false;
+  // A whole word: a copy that reads more than was just written stalls the processor.
+  uintptr_t after_call_ = 0;
 };
 
 struct FrameContext {

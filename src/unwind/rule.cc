@@ -18,16 +18,17 @@ std::optional<uintptr_t> CfaOf(const FrameContext& frame, const Rule& rule, cons
 
 }  // namespace
 
-std::optional<FrameContext> CallerByRareRule(const FrameContext& frame, const Rule& rule,
-                                             const MemoryCopy& stack, const Registers* registers) {
-  if (rule.cfa == Rule::Cfa::kOutermost) return std::nullopt;
+bool MoveByRareRule(FrameContext& frame, const Rule& rule, const MemoryCopy& stack,
+                    const Registers* registers) {
+  if (rule.cfa == Rule::Cfa::kOutermost) return false;
   if (rule.cfa == Rule::Cfa::kSignal) {
     const auto interrupted = InterruptedRegisters(frame, stack);
-    if (!interrupted || interrupted->frame().sp <= frame.sp) return std::nullopt;
-    return interrupted->frame();
+    if (!interrupted || interrupted->frame().sp <= frame.sp) return false;
+    frame = interrupted->frame();
+    return true;
   }
   const auto cfa = CfaOf(frame, rule, stack, registers);
-  return cfa ? CallerAt(*cfa, frame, rule, stack) : std::nullopt;
+  return cfa && MoveToCfa(*cfa, frame, rule, stack);
 }
 
 std::optional<Registers> InterruptedRegisters(const FrameContext& frame, const MemoryCopy& stack) {

@@ -45,37 +45,46 @@ struct Rule {
   constexpr bool operator==(const Rule&) const = default;
 };
 
-// The caller at `cfa`, by the rest of `rule`.
-[[gnu::always_inline]] inline std::optional<FrameContext> CallerAt(uintptr_t cfa,
-                                                                   const FrameContext& frame,
-                                                                   const Rule& rule,
-                                                                   const MemoryCopy& stack) {
+// Each of these moves `frame` to its caller, or is false and leaves it. They work in place, as a
+// copy of a frame that has just been made stalls the processor.
+
+// The caller is at `cfa`, and the rest of `rule` holds.
+[[gnu::always_inline]] inline bool MoveToCfa(uintptr_t cfa, FrameContext& frame, const Rule& rule,
+                                             const MemoryCopy& stack) {
   uintptr_t address = 0;
   uintptr_t fp = frame.fp;
   if (cfa <= frame.sp || !stack.Read(cfa + rule.return_offset, &address, sizeof(address))) {
-    return std::nullopt;
+    return false;
   }
   const uintptr_t fp_slot = (rule.fp == Rule::Fp::kAtCfa ? cfa : frame.fp) + rule.fp_offset;
-  if (rule.fp != Rule::Fp::kKept && !stack.Read(fp_slot, &fp, sizeof(fp))) return std::nullopt;
+  if (rule.fp != Rule::Fp::kKept && !stack.Read(fp_slot, &fp, sizeof(fp))) return false;
   const bool called = rule.return_offset == Rule::kPushedByCall;
-  return FrameContext{
-      called ? ProgramCounter::AfterCall(address) : ProgramCounter::Interrupted(address), cfa, fp};
+  frame.pc = called ? ProgramCounter::AfterCall(address) : ProgramCounter::Interrupted(address);
+  frame.sp = cfa;
+  frame.fp = fp;
+  return true;
 }
 
-std::optional<FrameContext> CallerByRareRule(const FrameContext& frame, const Rule& rule,
-                                             const MemoryCopy& stack, const Registers* registers);
+bool MoveByRareRule(FrameContext& frame, const Rule& rule, const MemoryCopy& stack,
+                    const Registers* registers);
 
-// The caller of `frame`, always higher on the stack; none when a read fails or `rule` has none.
+// The caller is always higher on the stack; there is none when a read fails or `rule` has none.
 // `registers` may be null; only an interrupted frame has them, and few rules need them.
-[[gnu::always_inline]] inline std::optional<FrameContext> CallerOf(
-    const FrameContext& frame, const Rule& rule, const MemoryCopy& stack,
-    const Registers* registers = nullptr) {
+[[gnu::always_inline]] inline bool MoveToCaller(FrameContext& frame, const Rule& rule,
+                                                const MemoryCopy& stack,
+                                                const Registers* registers = nullptr) {
   if (rule.cfa != Rule::Cfa::kOffset ||
       (rule.base != kStackPointer && rule.base != kFramePointer)) {
-    return CallerByRareRule(frame, rule, stack, registers);
+    return MoveByRareRule(frame, rule, stack, registers);
   }
   const uintptr_t base = rule.base == kStackPointer ? frame.sp : frame.fp;
-  return CallerAt(base + rule.cfa_offset, frame, rule, stack);
+  return MoveToCfa(base + rule.cfa_offset, frame, rule, stack);
+}
+
+inline std::optional<FrameContext> CallerOf(FrameContext frame, const Rule& rule,
+                                            const MemoryCopy& stack,
+                                            const Registers* registers = nullptr) {
+  return MoveToCaller(frame, rule, stack, registers) ? std::optional(frame) : std::nullopt;
 }
 
 // The registers that the signal trampoline at `frame` will restore.

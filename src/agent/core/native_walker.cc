@@ -14,12 +14,23 @@ using unwind::Rule;
 
 namespace {
 
+constexpr std::string_view kOutsideStack = "native frame outside the stack";
+
 constinit std::atomic<uintptr_t> g_hidden = 0;
 
 // In a program that was linked long ago, as JDK 8's launcher is, `_start` has no unwind rules.
 bool IsInProgramStart(unwind::ProgramCounter pc) {
   constexpr uintptr_t kStartBytes = 42;
   return pc.after_call() && pc.instruction() - getauxval(AT_ENTRY) < kStartBytes;
+}
+
+Step StepOutOfSignal(Walk& walk, const Rule& rule) {
+  const auto registers = unwind::InterruptedRegisters(walk.frame, walk.stack);
+  if (!registers || !unwind::MoveToCaller(walk.frame, rule, walk.stack)) {
+    return Step::Broken(kOutsideStack);
+  }
+  walk.registers = *registers;
+  return Step::Moved();
 }
 
 }  // namespace
@@ -47,13 +58,10 @@ Step NativeWalker::StepOut(Walk& walk) {
     RecoverFp(*module, walk);
   }
 
-  const auto caller = unwind::CallerOf(walk.frame, *site.rule, walk.stack, walk.live_registers());
-  if (!caller) return Step::Broken("native frame outside the stack");
-  if (site.rule->cfa == Rule::Cfa::kSignal) {
-    walk.registers = unwind::InterruptedRegisters(walk.frame, walk.stack).value_or(walk.registers);
-  }
-  walk.frame = *caller;
-  return Step::Moved();
+  if (site.rule->cfa == Rule::Cfa::kSignal) return StepOutOfSignal(walk, *site.rule);
+  return unwind::MoveToCaller(walk.frame, *site.rule, walk.stack, walk.live_registers())
+             ? Step::Moved()
+             : Step::Broken(kOutsideStack);
 }
 
 bool NativeWalker::IsSignalTrampoline(unwind::ProgramCounter pc) {

@@ -122,11 +122,14 @@ Step StackWalker::WalkToEnd(Walk& walk) {
   return Step::Broken("no progress");
 }
 
+// The usual steps are not copied, as a copy has to wait for the stores that have just made them.
 Step StackWalker::StepOut(Walk& walk) {
-  Step step = named_.StepOut(walk);
-  if (step.outcome == Outcome::kNotMine) step = native_.StepOut(walk);
-  if (step.outcome == Outcome::kMoved) managed_.AfterNativeStep(walk);
-  return step.outcome == Outcome::kNotMine ? managed_.StepOut(walk) : step;
+  const Step named = named_.StepOut(walk);
+  const Step step = named.outcome == Outcome::kNotMine ? native_.StepOut(walk) : named;
+  if (step.outcome == Outcome::kNotMine) return managed_.StepOut(walk);
+  if (step.outcome != Outcome::kMoved) return step;
+  managed_.AfterNativeStep(walk);
+  return Step::Moved();
 }
 
 }  // namespace hotwick::agent

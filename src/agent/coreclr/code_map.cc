@@ -10,8 +10,6 @@
 namespace hotwick::agent::coreclr {
 namespace {
 
-uint64_t KeyOf(unwind::ProgramCounter pc) { return 2 * pc.address() + (pc.after_call() ? 1 : 0); }
-
 // Of the method's tiers, the one that begins nearest below `instruction`; or 0.
 uintptr_t CodeStart(ComObject* info, FunctionId function, RejitId version, uintptr_t instruction) {
   constexpr uint32_t kMaxStarts = 256;
@@ -28,7 +26,7 @@ uintptr_t CodeStart(ComObject* info, FunctionId function, RejitId version, uintp
 }  // namespace
 
 std::optional<Site> CodeMap::Recall(unwind::ProgramCounter pc, Witness witness) {
-  if (const Site* site = lasting_.sites.Find(KeyOf(pc))) return *site;
+  if (const Site* site = RecallLasting(pc)) return *site;
   ForgetUnloaded();
   const Site* site = passing_.sites.Find(KeyOf(pc));
   if (site == nullptr) return std::nullopt;

@@ -71,6 +71,8 @@ class CodeMap {
 
   // What has been learnt before; it makes no call to the runtime or the kernel.
   std::optional<Site> Recall(unwind::ProgramCounter pc, Witness witness);
+  // The same for lasting code alone, without a copy. Valid until the next Learn.
+  const Site* RecallLasting(unwind::ProgramCounter pc) { return lasting_.sites.Find(KeyOf(pc)); }
   // None for an address in no method, or one that may not be asked about.
   std::optional<Site> Learn(unwind::ProgramCounter pc, Witness witness);
   // Whether any address in a sample of that time may still be asked about.
@@ -150,6 +152,9 @@ class CodeMap {
     Origin origin;
   };
 
+  static uint64_t KeyOf(unwind::ProgramCounter pc) {
+    return 2 * pc.address() + (pc.after_call() ? 1 : 0);
+  }
   std::optional<Code> FindCode(ComObject* info, FunctionId function, RejitId version,
                                uintptr_t instruction);
   bool AddImageAround(uintptr_t instruction);

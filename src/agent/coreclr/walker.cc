@@ -57,15 +57,12 @@ Step Walker::StepOutOfMethods(Walk& walk, Site site) {
     if (walk.frame.fp == unwind::kLostFp && site.rule->base == unwind::kFramePointer) {
       walk.frame.fp = FpOfNativeCaller(walk);
     }
-    const auto caller = unwind::CallerOf(walk.frame, *site.rule, walk.stack);
-    if (!caller) return Step::Broken("managed frame outside the stack");
-    const uintptr_t sp = std::exchange(walk.frame, *caller).sp;
-
-    auto next = CallerSite(walk, site.call_name);
-    if (!next && !IsNativeReturn(walk.frame.pc.address()) && UndoHijack(walk)) {
-      next = CallerSite(walk, site.call_name);
+    const uintptr_t sp = walk.frame.sp;
+    if (!unwind::MoveToCaller(walk.frame, *site.rule, walk.stack)) {
+      return Step::Broken("managed frame outside the stack");
     }
-    if (!next) {
+    const Site* next = SiteOfReturn(walk, site.call_name);
+    if (next == nullptr) {
       // To stop a thread for a collection, the runtime makes its method return into a trap.
       return IsNativeReturn(walk.frame.pc.address())
                  ? Step::Moved()
@@ -81,6 +78,16 @@ Step Walker::StepOutOfMethods(Walk& walk, Site site) {
     site = *next;
   }
   return Step::Moved();
+}
+
+const Site* Walker::SiteOfReturn(Walk& walk, CallName callee) {
+  const Site* lasting = code_.RecallLasting(walk.frame.pc);
+  if (lasting != nullptr && lasting->HoldsFor(callee)) return lasting;
+  returned_to_ = CallerSite(walk, callee);
+  if (!returned_to_ && !IsNativeReturn(walk.frame.pc.address()) && UndoHijack(walk)) {
+    returned_to_ = CallerSite(walk, callee);
+  }
+  return returned_to_ ? &*returned_to_ : nullptr;
 }
 
 bool Walker::IsNativeReturn(uintptr_t address) {

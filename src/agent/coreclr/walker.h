@@ -46,6 +46,8 @@ class Walker : public ManagedWalker {
   Step StepOutOfMethods(Walk& walk, Site site);
   // None where `walk.frame` is not in managed code.
   std::optional<Site> CallerSite(const Walk& walk, CallName callee);
+  // The same, and it undoes a hijack. Valid until the next look-up.
+  const Site* SiteOfReturn(Walk& walk, CallName callee);
   bool IsNativeReturn(uintptr_t address);
   void PushFrames(Walk& walk, const Site& site);
   bool JoinHandler(Walk& walk, const Site& site);
@@ -73,6 +75,7 @@ class Walker : public ManagedWalker {
     size_t depth;
   };
   std::optional<Handler> handler_;  // One whose method's own frame is still to come.
+  std::optional<Site> returned_to_;
   bool guessed_ = false;
   bool layout_unknown_ = false;
 };
