@@ -1,5 +1,6 @@
 #include "base/jdk_faults.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 
@@ -11,9 +12,11 @@ JdkRelease JdkRelease::Of(std::string_view version) {
   std::array<int, 4> parts{};
   for (int& part : parts) {
     std::from_chars(version.data(), version.data() + version.size(), part);
-    const size_t end = version.find_first_of("._");
-    if (end == std::string_view::npos) break;
-    version = Tail(version, end + 1);
+    // Not find_first_of: this folder may call nothing of libc that a handler does not need.
+    const auto* end =
+        std::ranges::find_if(version, [](char letter) { return letter == '.' || letter == '_'; });
+    if (end == version.end()) break;
+    version = Tail(version, end - version.begin() + 1);
   }
   return parts[0] == 1 ? JdkRelease{parts[1], parts[3]} : JdkRelease{parts[0], parts[2]};
 }
