@@ -1,8 +1,10 @@
 """Each way to die gives a crash with the right frames, and ends the process as without us."""
 
+import contextlib
 import os
 import re
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -172,7 +174,11 @@ def test_a_stack_overflow_in_native_code(runtime, crasher):
         assert death.crash["name"] == "SIGSEGV"
     else:
         assert (death.crash["name"], death.crash["cause"]) == ("stack overflow", "stack_overflow")
-        assert set(death.crash["stack"][1:]) == {"die_of_depth"}
+        stack = death.crash["stack"][1:]
+        # A sample that comes in the last kilobytes is what takes them, and the stack says so.
+        if "hotwick::agent::HandleSampleSignal" in stack:
+            stack = stack[:stack.index("hotwick::agent::HandleSampleSignal") - 1]
+        assert set(stack) == {"die_of_depth"}
 
 
 @pytest.mark.parametrize("number", [signal.SIGSEGV, signal.SIGABRT], ids=lambda each: each.name)
@@ -185,15 +191,30 @@ def test_a_signal_that_is_sent_ends_a_jvm(jvm, crasher, number):
     assert "address" not in crash and "instruction" not in crash
 
 
+def holders_of(number, target):
+    """The threads for which a signal is pending, or blocked as it is in its handler."""
+    holders = set()
+    for path in Path(f"/proc/{target.pid}/task").glob("*/status"):
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            status = path.read_text()
+            masks = re.findall(r"(?:ShdPnd|SigBlk):\s*(\w+)", status)
+            if "hotwick" not in status and any(int(mask, 16) >> number - 1 & 1 for mask in masks):
+                holders.add(path)
+    return holders
+
+
 @pytest.mark.parametrize("number", [signal.SIGSEGV, signal.SIGABRT], ids=lambda each: each.name)
 @pytest.mark.parametrize("again", [False, True], ids=["once", "twice"])
 def test_dotnet_lives_through_one_signal_that_is_sent(dotnet, crasher, number, again):
     recorder, profile = crasher.attach(dotnet)
     target = profile.target
+    at_rest = holders_of(number, target)
     target.send_signal(number)
     target.write("nothing\n")
     target.wait_for("returned=")
     if again:
+        # Any thread may have got the first, and the runtime takes two that overlap as one.
+        target.wait_until(lambda: holders_of(number, target) <= at_rest, "the handler's end")
         target.send_signal(number)
         target.wait_until(lambda: target.returncode is not None, "its end")
     assert status_of(target) == (128 + number if again else 0)

@@ -21,7 +21,6 @@
 #include <cstdlib>
 #include <ctime>
 #include <fstream>
-#include <latch>
 #include <map>
 #include <string>
 #include <thread>
@@ -314,24 +313,28 @@ constexpr int kCrowd = 5000;
 constexpr int kEmployed = 5;
 std::array<sem_t, kCrowd> g_tasks;
 std::atomic<int> g_members;
-std::latch g_tasks_left(kEmployed);
+sem_t g_task_done;
 
 // Each of its threads waits for a task of its own.
 int Crowd() {
   for (sem_t& task : g_tasks) sem_init(&task, 0, 0);
+  sem_init(&g_task_done, 0, 0);
   return StartThreads(kCrowd, "crowd", [](void*) -> void* {
     sem_t& task = g_tasks[g_members++];
     while (sem_wait(&task) != 0) continue;
     Spin(300'000);
-    g_tasks_left.count_down();
+    sem_post(&g_task_done);
     for (;;) pause();
   });
 }
 
-// Has threads from all over that crowd work for 1.5 s in all.
+// Has threads from all over that crowd work for 1.5 s in all. They take turns: one that competes
+// for a core can run between the kernel's ticks for a long time, and CPU timers fire only on those.
 int Employ() {
-  for (int i = 0; i < kCrowd; i += kCrowd / kEmployed) sem_post(&g_tasks[i]);
-  g_tasks_left.wait();
+  for (int i = 0; i < kCrowd; i += kCrowd / kEmployed) {
+    sem_post(&g_tasks[i]);
+    while (sem_wait(&g_task_done) != 0) continue;
+  }
   return 0;
 }
 
