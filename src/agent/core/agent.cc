@@ -38,12 +38,15 @@
 #include "base/text.h"
 #include "wire/crash_records.h"
 #include "wire/flight.h"
+#include "wire/give_way.h"
 #include "wire/ring.h"
 
 namespace hotwick::agent {
 namespace {
 
 enum Phase : uint32_t { kIdle, kStarting, kRunning };
+// Whom a session gives way to.
+enum class Deference : uint8_t { kNone, kToUsers, kToAll };
 
 // How long the program is ever held for the recorder's sake.
 constexpr uint64_t kPatienceNs = base::kNsPerSecond;
@@ -52,7 +55,7 @@ struct Session {
   std::atomic<uint32_t> phase = kIdle;
   std::atomic<bool> stopping = false;
   std::atomic<bool> leaving = false;
-  std::atomic<bool> gives_way = false;
+  std::atomic<Deference> deference = Deference::kNone;
   HeapSession::Shared heap;
   // A forked child has this state and none of the threads.
   std::atomic<pid_t> process = 0;
@@ -193,6 +196,7 @@ void* ControlSession(void* /*unused*/) {
   if (memory_fd >= 0) close(memory_fd);
   if (start && shared_memory != nullptr) {
     g_session.features = start->features;
+    if ((start->features & wire::kGiveWay) != 0) g_session.deference.store(Deference::kToUsers);
     Sample(shared_memory, *start);
     g_handler.lanes.Reset();
     munmap(shared_memory, wire::kSharedBytes);
@@ -236,7 +240,7 @@ bool StartSession(Runtime& runtime, std::string_view options, Arrival arrival) {
   const bool invited = options.starts_with(wire::kSocketOption);
   if (!invited && arrival != Arrival::kLaunch) return false;
   // A JVM can be given the agent both by a flag and by its environment.
-  if (InSession() && g_session.options_hash.load() == base::HashText(options)) return true;
+  if (InSessionOf(options)) return true;
   OwnRecorder own_recorder;
   Channel channel = invited ? Channel::Connect(base::Tail(options, wire::kSocketOption.size()))
                             : own_recorder.Start(options);
@@ -263,7 +267,7 @@ bool StartSession(Runtime& runtime, std::string_view options, Arrival arrival) {
   g_session.options_hash.store(base::HashText(options));
   g_session.stopping.store(false);
   g_session.leaving.store(false);
-  g_session.gives_way.store(options.empty());
+  g_session.deference.store(options.empty() ? Deference::kToAll : Deference::kNone);
   ForgetShortfalls();
   g_session.runtime = &runtime;
   g_session.own_recorder = own_recorder;
@@ -288,8 +292,17 @@ bool StartSession(Runtime& runtime, std::string_view options, Arrival arrival) {
   return true;
 }
 
-void GiveWayToAttach() {
-  if (!InSession() || !g_session.gives_way.load()) return;
+bool InSessionOf(std::string_view options) {
+  return InSession() && g_session.options_hash.load() == base::HashText(options);
+}
+
+void GiveWayToAttach(std::string_view options) {
+  if (!InSession()) return;
+  const Deference deference = g_session.deference.load();
+  if (deference == Deference::kNone ||
+      (deference == Deference::kToUsers && options.ends_with(wire::kYieldingSocketName))) {
+    return;
+  }
   SendFromOutside(wire::Leaving{});
   WaitForPhase([](uint32_t phase) { return phase == kIdle; });
 }

@@ -19,9 +19,11 @@ enum class Arrival : uint8_t {
 // of any refusal, so false means only that it could not be reached.
 bool StartSession(Runtime& runtime, std::string_view options, Arrival arrival);
 
-// For the start of an attach: ends the session of an agent that was loaded without any option. Such
-// an agent may be there only to prepare its runtime for later attaches.
-void GiveWayToAttach();
+// For the start of an attach: ends a daemon's session, or that of an agent that was loaded without
+// any option. Such an agent may be there only to prepare its runtime for later attaches.
+void GiveWayToAttach(std::string_view options);
+// Whether the session that runs is the one that an attach with these options asked for.
+bool InSessionOf(std::string_view options);
 
 // True from StartSession until that session has ended.
 bool InSession();

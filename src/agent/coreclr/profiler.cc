@@ -46,7 +46,7 @@ Hresult Profiler::Load(ComObject* unknown_info, std::string_view options, Arriva
   const bool first = info_.load() == nullptr;
   if (!first && arrival == Arrival::kLaunch) return kCancelActivation;
   if (first && !MoveIn(unknown_info, arrival)) return kNoInterface;
-  if (arrival == Arrival::kAttach) GiveWayToAttach();
+  if (arrival == Arrival::kAttach) GiveWayToAttach(options);
   if (!InSession()) {
     launched_ns_ = arrival == Arrival::kLaunch ? base::UnixNs() : 0;
     pipe_.RenewPatience();

@@ -88,7 +88,7 @@ bool HotSpotRuntime::Start(std::string_view options, agent::Arrival arrival) {
   const bool attached = arrival == agent::Arrival::kAttach;
   void* jni = nullptr;
   if (attached) {
-    agent::GiveWayToAttach();
+    agent::GiveWayToAttach(options);
     if (jvm_.vm->GetEnv(&jni, JNI_VERSION_1_6) == JNI_OK) {
       LearnSystemThreadGroup(jvm_.jvmti, static_cast<JNIEnv*>(jni));
     }
@@ -100,6 +100,8 @@ bool HotSpotRuntime::Start(std::string_view options, agent::Arrival arrival) {
   }
   if (!agent::InSession()) stubs_known_.store(false);
   if (!agent::StartSession(*this, options, arrival)) return false;
+  // It was refused, and the session that goes on needs nothing done again.
+  if (attached && !agent::InSessionOf(options)) return true;
   {
     const base::Mutex::Lock lock(events_mutex_);
     if (!agent::InSession()) return true;

@@ -54,7 +54,6 @@ bool IsKernelThread(const os::TaskStatus& status) {
   return status.process_id == kThreadDaemon || status.parent_id == kThreadDaemon;
 }
 
-// A refused runtime is the one error with ENOTSUP.
 Result<Target> Inspect(pid_t pid) {
   const auto status = os::ReadTaskStatus(pid);
   if (!status) return Unreadable(pid, std::nullopt, status.error());
@@ -162,6 +161,11 @@ Result<Target> IdentifyTarget(pid_t pid) {
   Error error = target.error();
   if (error.error_number == kNoRuntime) error.message += NextStepWithoutRuntime(pid);
   return error;
+}
+
+Result<Target> InspectTarget(pid_t pid) {
+  auto target = Inspect(pid);
+  return target ? UnlessStopped(std::move(*target)) : target;
 }
 
 Result<Target> FindTargetByName(std::string_view text) {

@@ -31,6 +31,9 @@ struct Target {
 // exist, is stopped, is not ours to read, has no runtime, or has one that we refuse.
 Result<Target> IdentifyTarget(pid_t pid);
 
+// The same, without the search for advice. A runtime that we refuse is the one error with ENOTSUP.
+Result<Target> InspectTarget(pid_t pid);
+
 // The one target whose command line contains `text`.
 Result<Target> FindTargetByName(std::string_view text);
 

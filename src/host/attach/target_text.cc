@@ -1,5 +1,6 @@
 #include "host/attach/target_text.h"
 
+#include <fnmatch.h>
 #include <pwd.h>
 
 #include <algorithm>
@@ -61,6 +62,28 @@ std::string ProgramAndArguments(const Target& target) {
   std::string text(is_path ? FileName(program) : program);
   for (const std::string& argument : words.subspan(1)) text.append(" ").append(argument);
   return text;
+}
+
+bool MatchesCommand(const std::string& glob, const std::vector<std::string>& command) {
+  const auto matches = [&](const std::string& text) {
+    return fnmatch(glob.c_str(), text.c_str(), 0) == 0;
+  };
+  std::string whole;
+  for (const std::string& word : command) {
+    if (matches(word) || matches(word.substr(word.rfind('/') + 1))) return true;
+    whole.append(whole.empty() ? "" : " ").append(word);
+  }
+  return matches(whole);
+}
+
+std::string ProgramName(const Target& target) {
+  if (target.command.empty()) return target.status.name;
+  const Words words = AfterLauncher(target.command);
+  std::string_view name = FileName(words.empty() ? target.command.front() : words.front());
+  for (const std::string_view ending : {".jar", ".war", ".java", ".dll", ".exe"}) {
+    if (name.ends_with(ending)) name.remove_suffix(ending.size());
+  }
+  return std::string(name);
 }
 
 std::string UserName(uid_t uid) {

@@ -29,4 +29,12 @@ void Gzip::Deflate(std::string_view bytes, int flush) {
   } while (stream_.avail_out == 0);
 }
 
+std::string Gzipped(std::string_view bytes) {
+  Output output = Output::InMemory();
+  Gzip gzip(output);
+  gzip.Append(bytes);
+  gzip.Finish();
+  return output.TakeBytes();
+}
+
 }  // namespace hotwick::exports

@@ -27,4 +27,6 @@ class Gzip {
   z_stream stream_{};
 };
 
+std::string Gzipped(std::string_view bytes);
+
 }  // namespace hotwick::exports

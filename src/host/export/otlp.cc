@@ -10,6 +10,7 @@
 #include "host/export/spellings.h"
 #include "host/os/text.h"
 #include "host/recording/fields.h"
+#include "host/recording/process_labels.h"
 #include "host/recording/untimed.h"
 
 namespace hotwick::exports {
@@ -42,6 +43,7 @@ enum : uint8_t {
   kProfileDuration = 4,
   kProfilePeriodType = 5,
   kProfilePeriod = 6,
+  kProfileId = 7,
   kProfileAttributes = 11,
 };
 
@@ -220,6 +222,7 @@ class Encoder {
     PutNumber(profile, kProfileDuration, range.length_ns());
     PutElement(profile, kProfilePeriodType, Type(measure.period_type));
     PutNumber(profile, kProfilePeriod, measure.period);
+    PutBytes(profile, kProfileId, options_.profile_id);
     const std::array attributes{dictionary_.Attribute("hotwick.lost", OtlpText(lost))};
     protozero::pbf_writer(profile).add_packed_uint32(kProfileAttributes, attributes.begin(),
                                                      attributes.end());
@@ -261,6 +264,7 @@ class Encoder {
     set("process.runtime.name", process.runtime);
     set("process.runtime.version", process.runtime_version);
     if (process.pid != 0) values["process.pid"] = OtlpNumber(process.pid);
+    for (const auto& [key, text] : process.labels) set(recording::AttributeOfLabel(key), text);
     for (const auto& [key, text] : options_.resource) set(key, text);
     std::string resource;
     for (const auto& [key, value] : values) {

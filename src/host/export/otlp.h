@@ -17,6 +17,8 @@ struct OtlpOptions {
   analysis::Filter applied;  // That the recording went through.
   // Attributes for the resource of every process. One replaces ours that has its key.
   std::map<std::string, std::string> resource;
+  // 16 bytes, or none. Only for a recording of one process and one event.
+  std::string profile_id;
 };
 
 // A ProfilesData of opentelemetry-proto 1.11.0, with a profile for each process and event. The same

@@ -89,7 +89,7 @@ Output::~Output() {
 
 void Output::Append(std::string_view bytes) {
   buffer_ += bytes;
-  if (buffer_.size() >= kBufferSize) Drain();
+  if (file_ && buffer_.size() >= kBufferSize) Drain();
 }
 
 void Output::Drain() {

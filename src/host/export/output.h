@@ -14,6 +14,8 @@ class Output {
  public:
   static Result<Output> Open(const std::string& path);
   static Result<Output> Stdout();
+  // It needs no Finish, and TakeBytes gives all that was appended.
+  static Output InMemory() { return {os::Fd(), ""}; }
 
   Output(Output&& other) noexcept = default;
   Output& operator=(Output&& other) = delete;
@@ -22,6 +24,7 @@ class Output {
   // Buffered. After a failure it does nothing, and Finish tells.
   void Append(std::string_view bytes);
   Status Finish();
+  std::string TakeBytes() { return std::move(buffer_); }
 
   bool failed() const { return !status_; }
   bool IsRegularFile() const;

@@ -62,8 +62,11 @@ std::string Numbers(std::initializer_list<uint64_t> values) {
 // it is first needed.
 class Encoder {
  public:
-  Encoder(const recording::Recording& recording, Output& output)
-      : recording_(recording), gzip_(output), has_location_(recording.frames.size()) {
+  Encoder(const recording::Recording& recording, Output& output, bool label_threads)
+      : recording_(recording),
+        label_threads_(label_threads),
+        gzip_(output),
+        has_location_(recording.frames.size()) {
     String("");
   }
 
@@ -137,6 +140,7 @@ class Encoder {
   // A label is a key, and then a string or a number.
   std::string Labels(const recording::Thread& thread) {
     std::string labels;
+    if (!label_threads_) return labels;
     PutElement(labels, kSampleLabel, Numbers({String("thread"), String(thread.name)}));
     PutElement(labels, kSampleLabel,
                Numbers({String("pid"), 0, recording_.processes[thread.process].pid}));
@@ -178,6 +182,7 @@ class Encoder {
   }
 
   const recording::Recording& recording_;
+  bool label_threads_;
   Gzip gzip_;
   std::string profile_;  // Not yet compressed.
   std::unordered_map<std::string, uint64_t> strings_;
@@ -305,8 +310,9 @@ void EncodeTimed(const recording::Recording& recording, analysis::Event event, E
 
 }  // namespace
 
-void WritePprof(const recording::Recording& recording, analysis::Event event, Output& output) {
-  Encoder encoder(recording, output);
+void WritePprof(const recording::Recording& recording, analysis::Event event, Output& output,
+                bool label_threads) {
+  Encoder encoder(recording, output, label_threads);
   if (event == analysis::Event::kCpu) {
     EncodeCpu(recording, encoder);
   } else if (analysis::IsOfHeap(event)) {

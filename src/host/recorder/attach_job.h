@@ -14,4 +14,9 @@ namespace hotwick::recorder {
 Status RecordAttached(const attach::Target& target, const Settings& settings, OutputFile output,
                       const std::function<void()>& on_sampling);
 
+// The same into the rotation of `settings`, until the process ends, another recorder attaches to
+// it, or `stop_fd` is readable.
+Status RecordRotating(const attach::Target& target, const Settings& settings, int stop_fd,
+                      const std::function<void()>& on_sampling);
+
 }  // namespace hotwick::recorder

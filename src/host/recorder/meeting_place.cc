@@ -16,6 +16,7 @@
 #include "host/os/process.h"
 #include "host/os/target_root.h"
 #include "host/os/unix_socket.h"
+#include "wire/give_way.h"
 #include "wire/messages.h"
 
 namespace hotwick::recorder {
@@ -24,7 +25,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kAgentName = "libhotwick.so";
-constexpr const char* kSocketName = "socket";
+constexpr std::string_view kSocketName = "socket";
 constexpr std::string_view kFolderPrefix = "hotwick-";
 constexpr std::array kParents{"/tmp", "/var/tmp", "/dev/shm", "/run"};
 
@@ -126,8 +127,10 @@ Result<AttachPlan> PlanAttach(const attach::Target& target) {
 
 }  // namespace
 
-Result<MeetingPlace> MeetingPlace::Create(os::Fd parent, const std::string& parent_for_target) {
+Result<MeetingPlace> MeetingPlace::Create(os::Fd parent, const std::string& parent_for_target,
+                                          bool yielding) {
   MeetingPlace place;
+  place.socket_name_ = yielding ? wire::kYieldingSocketName : kSocketName;
   uint64_t random = 0;
   if (getrandom(&random, sizeof(random), 0) < 0) return FailErrno("cannot name a folder");
   place.name_ = fmt::format("{}{:016x}", kFolderPrefix, random);
@@ -146,11 +149,11 @@ Result<MeetingPlace> MeetingPlace::Create(os::Fd parent, const std::string& pare
     return Fail("something replaced our folder {}", place.path_for_target_);
   }
   auto listener = os::ListenUnix(
-      fmt::format("/proc/self/fd/{}/{}", place.folder_.get(), kSocketName), SOCK_SEQPACKET);
+      fmt::format("/proc/self/fd/{}/{}", place.folder_.get(), place.socket_name_), SOCK_SEQPACKET);
   if (!listener) return listener.error();
   place.listener_ = std::move(*listener);
   // The target may be another user. Who is let in is decided by the peer's credentials.
-  if (fchmodat(place.folder_.get(), kSocketName, 0666, AT_SYMLINK_NOFOLLOW) != 0 ||
+  if (fchmodat(place.folder_.get(), place.socket_name_.c_str(), 0666, AT_SYMLINK_NOFOLLOW) != 0 ||
       fchmod(place.folder_.get(), 0711) != 0) {
     return FailErrno("cannot open {} to the target", place.path_for_target_);
   }
@@ -182,13 +185,13 @@ Result<MeetingPlace> MeetingPlace::ForLaunch() {
   return place;
 }
 
-Result<MeetingPlace> MeetingPlace::ForAttach(const attach::Target& target) {
+Result<MeetingPlace> MeetingPlace::ForAttach(const attach::Target& target, bool yielding) {
   auto plan = PlanAttach(target);
   if (!plan) return plan.error();
   const auto content = plan->needs_copy ? os::ReadFile(plan->agent) : std::string();
   if (!content) return content.error();
   const auto acting = ActAsUserOfNamespace(target);
-  auto place = Create(std::move(plan->parent), plan->parent_name);
+  auto place = Create(std::move(plan->parent), plan->parent_name, yielding);
   if (!place) return place;
   place->agent_path_ = plan->agent;
   if (const Status added = plan->needs_copy ? place->AddAgent(*content) : Status{}; !added) {
@@ -211,12 +214,12 @@ Status MeetingPlace::AddAgent(std::string_view content) {
 }
 
 std::string MeetingPlace::agent_options() const {
-  return fmt::format("{}{}/{}", wire::kSocketOption, path_for_target_, kSocketName);
+  return fmt::format("{}{}/{}", wire::kSocketOption, path_for_target_, socket_name_);
 }
 
 void MeetingPlace::RemoveFiles() {
   if (!parent_) return;
-  unlinkat(folder_.get(), kSocketName, 0);
+  unlinkat(folder_.get(), socket_name_.c_str(), 0);
   if (!keep_agent_) unlinkat(folder_.get(), kAgentName, 0);
   unlinkat(parent_.get(), name_.c_str(), AT_REMOVEDIR);
   parent_ = {};

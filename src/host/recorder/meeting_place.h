@@ -15,7 +15,8 @@ namespace hotwick::recorder {
 class MeetingPlace {
  public:
   static Result<MeetingPlace> ForLaunch();
-  static Result<MeetingPlace> ForAttach(const attach::Target& target);
+  // `yielding` if the recording will give way to a user's.
+  static Result<MeetingPlace> ForAttach(const attach::Target& target, bool yielding);
   // Why that would fail. It makes nothing.
   static Status CheckAttach(const attach::Target& target);
 
@@ -40,13 +41,15 @@ class MeetingPlace {
  private:
   MeetingPlace() = default;
 
-  static Result<MeetingPlace> Create(os::Fd parent, const std::string& parent_for_target);
+  static Result<MeetingPlace> Create(os::Fd parent, const std::string& parent_for_target,
+                                     bool yielding = false);
   Status AddAgent(std::string_view content);
 
   os::Fd parent_;
   os::Fd folder_;
   os::Fd listener_;
   std::string name_;
+  std::string socket_name_;
   std::string path_for_target_;
   std::string agent_path_;
   bool keep_agent_ = false;

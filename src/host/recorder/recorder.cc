@@ -1,7 +1,6 @@
 #include "host/recorder/recorder.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
@@ -10,34 +9,26 @@
 #include <array>
 
 #include "base/clock.h"
+#include "host/attach/target_text.h"
 #include "host/os/process.h"
 #include "host/os/unix_socket.h"
 #include "host/recorder/codemap/code_sink.h"
 #include "host/recorder/flight/flight_recorder.h"
 #include "host/recorder/follower.h"
+#include "host/recorder/rotation.h"
 #include "host/recording/probe_events.h"
 
 namespace hotwick::recorder {
 namespace {
 
 constexpr uint64_t kFlushPeriodNs = base::kNsPerSecond;
+constexpr uint64_t kRotationFlushPeriodNs = 2 * base::kNsPerSecond;
+// A file ends where all of its samples are in, unless the agent is further behind than this.
+constexpr uint64_t kLongestLagNs = base::kNsPerSecond;
 constexpr uint64_t kLongestArmingNs = 60 * base::kNsPerSecond;
 constexpr size_t kMaxSessions = 1024;
 // After an exec, the last one may not have ended yet.
 constexpr ptrdiff_t kMaxSessionsOfProcess = 4;
-
-// The glob may match the whole command, one word of it, or a word's file name.
-bool Matches(const std::string& glob, const std::vector<std::string>& command) {
-  const auto matches = [&](const std::string& text) {
-    return fnmatch(glob.c_str(), text.c_str(), 0) == 0;
-  };
-  std::string whole;
-  for (const std::string& word : command) {
-    if (matches(word) || matches(word.substr(word.rfind('/') + 1))) return true;
-    whole.append(whole.empty() ? "" : " ").append(word);
-  }
-  return matches(whole);
-}
 
 // We hold a descriptor or two for each of the target's threads.
 void RaiseDescriptorLimit() {
@@ -49,8 +40,11 @@ void RaiseDescriptorLimit() {
 
 }  // namespace
 
-Recorder::Recorder(Settings settings, OutputFile output, Source source)
-    : settings_(std::move(settings)), output_(std::move(output)), source_(std::move(source)) {
+Recorder::Recorder(Settings settings, std::optional<OutputFile> output, Source source)
+    : settings_(std::move(settings)),
+      output_(std::move(output)),
+      source_(std::move(source)),
+      flush_period_ns_(settings_.rotation != nullptr ? kRotationFlushPeriodNs : kFlushPeriodNs) {
   RaiseDescriptorLimit();
 }
 
@@ -74,14 +68,40 @@ recording::Writer& Recorder::writer() {
       .alloc_interval_bytes = settings_.heap.interval_bytes,
       .live = settings_.heap.live,
       .groups = groups};
-  if (settings_.keep) {
-    writer_.emplace(os::Fd(open("/dev/null", O_WRONLY | O_CLOEXEC)), output_.path(), written);
-    flight_ = std::make_unique<FlightRecorder>(settings_, written, *writer_, output_.path());
+  if (Rotation* rotation = settings_.rotation) {
+    file_start_ns_ = written.start_ns;
+    writer_.emplace(rotation->Open(file_start_ns_), rotation->name(), written);
+    PlanCut();
+  } else if (settings_.keep) {
+    writer_.emplace(os::Fd(open("/dev/null", O_WRONLY | O_CLOEXEC)), output_->path(), written);
+    flight_ = std::make_unique<FlightRecorder>(settings_, written, *writer_, output_->path());
   } else {
-    writer_.emplace(output_.Take(), output_.path(), written);
+    writer_.emplace(output_->Take(), output_->path(), written);
   }
   if (settings_.follower != nullptr) writer_->CopyTo(settings_.follower->recent());
   return *writer_;
+}
+
+symbols::Symbolizer& Recorder::symbolizer() {
+  return settings_.rotation != nullptr ? settings_.rotation->symbolizer() : symbolizer_;
+}
+
+void Recorder::PlanCut() {
+  const uint64_t period_ns = settings_.rotation->period_ns();
+  next_cut_ns_ = (base::MonotonicNs() / period_ns + 1) * period_ns;
+}
+
+Status Recorder::Rotate() {
+  PlanCut();
+  const uint64_t now_ns = base::UnixNs();
+  uint64_t cut_ns = now_ns;
+  for (Session& session : sessions_) cut_ns = std::min(cut_ns, session.CatchUp());
+  // The clock may have been set back.
+  file_start_ns_ = std::max({cut_ns, now_ns - kLongestLagNs, std::min(file_start_ns_, now_ns)});
+  if (Status finished = writer_->Finish(file_start_ns_); !finished) return finished;
+  settings_.rotation->Close(file_start_ns_);
+  writer_->Continue(settings_.rotation->Open(file_start_ns_), file_start_ns_);
+  return writer_->Flush(file_start_ns_);
 }
 
 void Recorder::StartClock(uint64_t delay_ns) {
@@ -103,11 +123,12 @@ Status Recorder::Step(std::span<const int> wake_fds) {
     StartClock(0);
   }
   const uint64_t now_ns = base::MonotonicNs();
+  if (now_ns >= next_cut_ns_) return Rotate();
   // Waking up is most of our cost, so a flush comes early rather than have a wake-up of its own.
   const bool can_wait =
-      NextDueNs() < next_flush_ns_ || now_ns + kFlushPeriodNs / 2 < next_flush_ns_;
+      NextDueNs() < next_flush_ns_ || now_ns + flush_period_ns_ / 2 < next_flush_ns_;
   if (!writer_ || (now_ns < next_flush_ns_ && can_wait)) return {};
-  next_flush_ns_ = now_ns + kFlushPeriodNs;
+  next_flush_ns_ = now_ns + flush_period_ns_;
   const uint64_t reached_ns = stopped_ns_.value_or(base::UnixNs());
   Status written = writer_->Flush(reached_ns);
   if (settings_.follower != nullptr) settings_.follower->OnFlush(reached_ns, false);
@@ -119,7 +140,7 @@ Status Recorder::Finish(int signal_fd, const std::function<bool()>& interrupted)
   const uint64_t stopped_ns = stopped_ns_.value_or(base::UnixNs());
   stopped_ns_ = stopped_ns;
   source_.listener = -1;
-  end_ns_ = UINT64_MAX;
+  end_ns_ = next_cut_ns_ = UINT64_MAX;
   armed_ = true;
   for (Session& session : sessions_) session.Stop(base::MonotonicNs());
   RemoveEndedSessions();
@@ -129,9 +150,10 @@ Status Recorder::Finish(int signal_fd, const std::function<bool()>& interrupted)
     if (interrupted()) GiveUpWalks();
   }
   if (!writer_) return {};
-  if (flight_) return flight_->Finish(stopped_ns, output_);
+  if (flight_) return flight_->Finish(stopped_ns, *output_);
   Status finished = writer_->Finish(stopped_ns);
-  if (finished) finished = output_.RestoreIfDeleted();
+  if (settings_.rotation != nullptr) settings_.rotation->Close(stopped_ns);
+  if (finished && output_) finished = output_->RestoreIfDeleted();
   if (settings_.follower != nullptr) settings_.follower->OnFlush(stopped_ns, true);
   return finished;
 }
@@ -193,7 +215,8 @@ void Recorder::GiveUpWalks() {
 }
 
 uint64_t Recorder::NextDueNs() const {
-  uint64_t due_ns = std::min({next_flush_ns_, end_ns_, base::MonotonicNs() + kFlushPeriodNs});
+  uint64_t due_ns =
+      std::min({next_flush_ns_, next_cut_ns_, end_ns_, base::MonotonicNs() + flush_period_ns_});
   if (flight_) due_ns = std::min(due_ns, flight_->NextDueNs());
   for (const Session& session : sessions_) due_ns = std::min(due_ns, session.next_tick_ns());
   return std::min(due_ns, deaths_.next_due_ns());
@@ -218,14 +241,15 @@ void Recorder::Admit(os::Fd socket) {
   std::erase_if(process.command, [](const std::string& word) {
     return word.starts_with("-agentpath:") && word.find("/libhotwick.so=") != std::string::npos;
   });
-  if (!settings_.only.empty() && !Matches(settings_.only, process.command)) return;
+  if (!settings_.only.empty() && !attach::MatchesCommand(settings_.only, process.command)) return;
   auto reader = os::Credentials::OfPeer(socket.get());
   if (const Status room = reader ? CheckRoomFor(process.pid) : reader.error(); !room) {
     refusals_.push_back(Fail("cannot record process {}: {}", process.pid, room.error().message));
     has_refused_ = true;
     return;
   }
-  symbolizer_.Remember(peer->pid, std::move(*reader));
+  if (settings_.rotation != nullptr) process.labels = settings_.rotation->labels();
+  symbolizer().Remember(peer->pid, std::move(*reader));
   sessions_.emplace_back(static_cast<Owner&>(*this), std::move(socket), std::move(process),
                          base::MonotonicNs());
 }

@@ -28,7 +28,8 @@ class Recorder final : private Session::Owner {
     std::function<bool(const ucred&)> admits;
   };
 
-  Recorder(Settings settings, OutputFile output, Source source);
+  // There is an output unless the settings have a rotation.
+  Recorder(Settings settings, std::optional<OutputFile> output, Source source);
   ~Recorder();
 
   // Begins a session with the agent on `socket`, which does not block, if that is let in.
@@ -51,11 +52,13 @@ class Recorder final : private Session::Owner {
 
  private:
   recording::Writer& writer() override;
-  symbols::Symbolizer& symbolizer() override { return symbolizer_; }
+  symbols::Symbolizer& symbolizer() override;
   const Settings& settings() const override { return settings_; }
 
   void Serve(std::span<const int> wake_fds);
   void StartClock(uint64_t delay_ns);
+  Status Rotate();
+  void PlanCut();
   void RemoveEndedSessions();
   void ForgetUnused();
   void GiveUpWalks();
@@ -63,7 +66,7 @@ class Recorder final : private Session::Owner {
   Status CheckRoomFor(uint32_t pid) const;
 
   Settings settings_;
-  OutputFile output_;
+  std::optional<OutputFile> output_;
   Source source_;
   std::optional<recording::Writer> writer_;
   std::unique_ptr<FlightRecorder> flight_;  // Null unless only the recent past is kept.
@@ -76,7 +79,10 @@ class Recorder final : private Session::Owner {
   std::optional<uint64_t> stopped_ns_;
   bool has_refused_ = false;
   bool armed_ = false;
+  uint64_t flush_period_ns_;
+  uint64_t file_start_ns_ = 0;  // Unix.
   // Monotonic.
+  uint64_t next_cut_ns_ = UINT64_MAX;
   uint64_t next_flush_ns_ = UINT64_MAX;
   uint64_t end_ns_ = UINT64_MAX;
 };

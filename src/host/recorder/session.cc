@@ -16,6 +16,7 @@
 #include "host/recorder/work_limit.h"
 #include "wire/budget.h"
 #include "wire/flight.h"
+#include "wire/give_way.h"
 #include "wire/messages.h"
 
 namespace hotwick::recorder {
@@ -50,6 +51,7 @@ wire::StartWithEvents StartMessage(const Settings& settings, bool attached) {
                       (settings.heap.walk ? wire::kWillWalkHeap : 0) |
                       (settings.code != nullptr ? settings.code->features() : 0) |
                       (settings.keep ? settings.keep->AgentFeatures() : 0) |
+                      (settings.rotation != nullptr ? wire::kRenewNames | wire::kGiveWay : 0) |
                       (settings.budgeted ? wire::kKeepBudget : 0) |
                       (settings.lenient ? wire::kLenient : 0) |
                       (settings.probe ? wire::kProbing : 0),
@@ -224,7 +226,7 @@ void Session::BeginSampling(uint64_t now_ns) {
   process_index_ = writer.AddProcess(process_);
   owner_.deaths().Watch(writer, process_index_, pid, now_ns);
   catalog_.emplace(pid, writer, owner_.symbolizer());
-  if (owner_.settings().keep) catalog_->AllowRenewals();
+  if (owner_.settings().keep || owner_.settings().rotation != nullptr) catalog_->AllowRenewals();
   profile_.emplace(writer, owner_.symbolizer(), process_index_, pid,
                    status && status->own_id == pid, trigger_setup_);
   if (owner_.settings().heap.interval_bytes != 0)
@@ -286,9 +288,11 @@ void Session::DoPeriodicWork(uint64_t now_ns) {
   if (counters_) counters_->ReadIfDue();
   PublishProcess();
   const bool synced = threads.SyncTimers();
+  // A rotation flushes half as often.
+  const uint64_t longest_ns = (owner_.settings().rotation != nullptr ? 2 : 1) * kLongestTickNs;
   tick_period_ns_ =
       std::clamp(changes.any ? tick_period_ns_ / 2 : tick_period_ns_ * 2, kShortestTickNs,
-                 std::min(kLongestTickNs, kMostIntervalsPerTick * trigger_setup_.interval_ns));
+                 std::min(longest_ns, kMostIntervalsPerTick * trigger_setup_.interval_ns));
   const uint64_t floor_ns = std::min(changes.alive * kTickNsPerThread, 4 * kLongestTickNs);
   next_tick_ns_ = now_ns + (synced ? std::max(tick_period_ns_, floor_ns) : kShortestTickNs);
 }

@@ -14,6 +14,7 @@ namespace hotwick::recorder {
 
 class CodeSink;
 class Follower;
+class Rotation;
 struct KeepPlan;
 struct ProbeJob;
 
@@ -48,6 +49,7 @@ struct Settings {
   Follower* follower = nullptr;           // Null unless the recording is watched live.
   std::shared_ptr<const KeepPlan> keep;   // Null unless only the recent past is kept.
   CodeSink* code = nullptr;               // Null unless generated code is mapped.
+  Rotation* rotation = nullptr;           // Null unless it takes the place of the output.
   std::string only;  // A glob: record only the processes whose command matches.
 
   // Where a running thread is, and what a lock's running holder does, come from CPU samples.

@@ -79,6 +79,16 @@ bool HasLostItsStart(const Process& process) {
       process.notes, [](const std::string& note) { return note.starts_with(kExcerptNote); });
 }
 
+Process ProcessSince(Process process, uint64_t cpu_ns,
+                     const std::map<std::string, uint64_t>& dropped) {
+  process.cpu_ns -= std::min(process.cpu_ns, cpu_ns);
+  for (const auto& [reason, count] : dropped) {
+    process.dropped[reason] -= std::min(process.dropped[reason], count);
+  }
+  std::erase_if(process.dropped, [](const auto& entry) { return entry.second == 0; });
+  return process;
+}
+
 Result<std::string> EncodeHead(const Excerpt& excerpt) {
   SegmentEncoder segment(MakeFileHeader(), excerpt.settings);
   for (const auto& [index, part] : excerpt.parts) {

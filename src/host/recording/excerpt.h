@@ -18,6 +18,10 @@ inline constexpr std::string_view kExcerptNote = "The flight recorder kept only"
 
 bool HasLostItsStart(const Process& process);
 
+// With the totals that it has gained since they were `cpu_ns` and `dropped`.
+Process ProcessSince(Process process, uint64_t cpu_ns,
+                     const std::map<std::string, uint64_t>& dropped);
+
 struct Excerpt {
   struct Part {
     Process process;                  // Its totals are those since `start_ns`.

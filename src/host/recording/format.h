@@ -76,6 +76,7 @@ enum : uint8_t {
   kNotes = 8,
   kCpu = 9,
   kDropped = 10,
+  kLabels = 11,
 };
 }
 namespace dropped {

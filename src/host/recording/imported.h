@@ -17,7 +17,7 @@ inline constexpr std::string_view kHoldersNote =
     "others waited for.";
 
 inline bool IsImported(const Recording& recording) {
-  return !HasTimes(recording) ||
+  return IsOfUntimedFormat(recording) ||
          (!recording.processes.empty() && recording.processes.front().trigger == kImportedTrigger);
 }
 

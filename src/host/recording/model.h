@@ -76,6 +76,17 @@ inline Frame WithoutPlace(Frame frame) {
   return frame;
 }
 
+// What the program had said about a thread's work, by key. Spans are under these two keys.
+using LabelSet = std::map<std::string, std::string>;
+inline constexpr std::string_view kTraceIdLabel = "trace_id";
+inline constexpr std::string_view kSpanIdLabel = "span_id";
+
+// Empty if the set lacks the key.
+inline std::string_view LabelOf(const LabelSet& labels, std::string_view key) {
+  const auto found = labels.find(std::string(key));
+  return found == labels.end() ? std::string_view() : found->second;
+}
+
 struct Process {
   uint32_t pid = 0;
   std::string runtime;  // "hotspot" or "coreclr".
@@ -87,6 +98,7 @@ struct Process {
   uint64_t cpu_ns = 0;               // What the kernel charged it while it was recorded.
   // Samples that were lost, by reason. The "[dropped]" stacks stand for the same samples.
   std::map<std::string, uint64_t> dropped;
+  LabelSet labels;  // From the daemon: its service, its host and the like.
 
   bool operator==(const Process&) const = default;
 };
@@ -98,11 +110,6 @@ struct Thread {
 
   bool operator==(const Thread&) const = default;
 };
-
-// What the program had said about a thread's work, by key. Spans are under these two keys.
-using LabelSet = std::map<std::string, std::string>;
-inline constexpr std::string_view kTraceIdLabel = "trace_id";
-inline constexpr std::string_view kSpanIdLabel = "span_id";
 
 struct CpuSample {
   uint64_t time_ns = 0;  // Unix.

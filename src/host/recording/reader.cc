@@ -131,7 +131,8 @@ class Builder {
 
   void AddProcess(std::string_view record) {
     const auto lists = [](const Process& process) {
-      return process.command.size() + process.notes.size() + process.dropped.size();
+      return process.command.size() + process.notes.size() + process.dropped.size() +
+             process.labels.size();
     };
     auto definition = DecodeProcess(record);
     const size_t size = sizeof(Process) + record.size() + lists(definition.second) * kPerEntry;

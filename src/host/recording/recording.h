@@ -42,6 +42,7 @@ struct Recording {
   std::vector<TimedEvent> events;                // In time order. No weight is 0.
   std::vector<std::string> texts{""};            // Of the events. No two are equal.
   std::vector<LabelSet> label_sets{LabelSet{}};  // No two are equal.
+  bool summed = false;  // By a database: all of its events are at its start.
   Integrity integrity = Integrity::kComplete;
   std::string problem;  // Unless it is complete, a clause such as "a.wick is damaged at byte 96".
 };

@@ -2,6 +2,7 @@
 
 #include "host/recording/fields.h"
 #include "host/recording/format.h"
+#include "host/recording/label_records.h"
 
 namespace hotwick::recording {
 namespace {
@@ -91,6 +92,7 @@ std::string EncodeProcess(uint32_t id, const Process& process) {
   PutTexts(record, tag::kNotes, process.notes);
   PutNumber(record, tag::kCpu, process.cpu_ns);
   PutDropped(record, process.dropped);
+  PutBytes(record, tag::kLabels, EncodeLabelSet(process.labels));
   return record;
 }
 
@@ -109,6 +111,7 @@ std::pair<uint32_t, Process> DecodeProcess(std::string_view record) {
     if (field.tag == tag::kNotes) process.notes.emplace_back(field.bytes);
     if (field.tag == tag::kCpu) process.cpu_ns = field.number;
     if (field.tag == tag::kDropped) process.dropped.insert(DecodeDropped(field.bytes));
+    if (field.tag == tag::kLabels) process.labels = DecodeLabelSet(field.bytes);
   });
   return {id, std::move(process)};
 }

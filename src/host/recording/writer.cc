@@ -8,6 +8,7 @@
 
 #include "host/recording/blocks.h"
 #include "host/recording/event_records.h"
+#include "host/recording/excerpt.h"
 #include "host/recording/fields.h"
 #include "host/recording/format.h"
 #include "host/recording/frame_table.h"
@@ -122,7 +123,11 @@ struct Writer::State {
 
   void DefineProcess(uint32_t index) {
     segment.processes.insert(index);
-    Define(format::block::kProcess, EncodeProcess(index, processes.at(index)));
+    Process process = processes.at(index);
+    if (const auto before = in_earlier_files.find(index); before != in_earlier_files.end()) {
+      process = ProcessSince(std::move(process), before->second.cpu_ns, before->second.dropped);
+    }
+    Define(format::block::kProcess, EncodeProcess(index, process));
   }
 
   void DefineThread(uint32_t index) {
@@ -237,9 +242,11 @@ struct Writer::State {
   Status status;
   BlockEncoder blocks;
   Tap* tap = nullptr;
+  bool runs_long = false;
   std::string records;  // Of the next block.
 
   std::unordered_map<uint32_t, Process> processes;
+  std::unordered_map<uint32_t, Process> in_earlier_files;
   std::unordered_map<uint32_t, Thread> threads;
   uint32_t next_process = 0;
   uint32_t next_thread = 0;
@@ -265,13 +272,14 @@ Writer::~Writer() = default;
 
 void Writer::CopyTo(Tap& tap) {
   state_->tap = &tap;
+  state_->runs_long = true;
   state_->frames.reserve(kFramesOfLongRun);
 }
 
 bool Writer::IsCrowded() const {
   const size_t kept = state_->kept_entries;
   return state_->entries() >=
-         kept + (state_->tap != nullptr ? kept / 8 + kFewEntries : kept / 2 + kManyEntries);
+         kept + (state_->runs_long ? kept / 8 + kFewEntries : kept / 2 + kManyEntries);
 }
 
 void Writer::KeepOnly(const InUse& in_use) {
@@ -420,6 +428,18 @@ Status Writer::Flush(uint64_t now_ns) {
 Status Writer::Finish(uint64_t now_ns) {
   state_->WriteProgress(now_ns, true);
   return state_->status;
+}
+
+void Writer::Continue(os::Fd file, uint64_t start_ns) {
+  State& state = *state_;
+  state.runs_long = true;
+  state.file = std::move(file);
+  state.file_header = MakeFileHeader();
+  state.settings.start_ns = start_ns;
+  state.in_earlier_files = state.processes;
+  state.records.clear();
+  state.StartSegment(start_ns);
+  for (const auto& [index, process] : state.processes) state.DefineProcess(index);
 }
 
 }  // namespace hotwick::recording

@@ -69,6 +69,8 @@ class Writer {
   Status Flush(uint64_t now_ns);
   // Flushes, and marks the recording as complete.
   Status Finish(uint64_t now_ns);
+  // After Finish: goes on in another file, which is a whole recording from `start_ns` on.
+  void Continue(os::Fd file, uint64_t start_ns);
 
  private:
   struct State;

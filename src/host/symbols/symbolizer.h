@@ -24,7 +24,8 @@ class ModuleSymbols {
   virtual bool was_too_large() const = 0;
 };
 
-// Opens targets' files, and shares their symbols between processes.
+// Opens targets' files, and shares their symbols between processes. Threads may share it and its
+// modules, each for its own processes; one whose file system hangs then holds up no other.
 class Symbolizer {
  public:
   // `table_bytes` is the memory for the symbols of all modules that are in use.
@@ -34,6 +35,8 @@ class Symbolizer {
   // Keeps a living process's root, so that its files can be found if it ends before the first is
   // asked for. They are opened with the rights of `reader`.
   void Remember(pid_t pid, os::Credentials reader);
+  // Lets go of that root, which keeps a container's mounts.
+  void Forget(pid_t pid);
 
   // `path` is the file as process `pid` names it, or "[vdso]"; `build_id` is lower-case hex, or
   // empty. A file that is missing, damaged or of another build gives a module with no names.

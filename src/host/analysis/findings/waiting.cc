@@ -120,12 +120,15 @@ void FindHotWait(const Facts& facts, Findings& found) {
       site->total_ns < kEnoughSamples * facts.recording.settings.interval_ns) {
     return;
   }
+  // In sums, the threads of one name count as one.
+  const std::string threads =
+      facts.recording.summed ? "" : " on " + Many(site->threads, "thread", "threads") + ",";
   found.push_back({"hot-wait", false, site->process,
                    fmt::format("Threads with work spend {} of their time {}, in {}.",
                                Share(site->total_ns, wall.total_ns), VerbOf(site->state),
                                ShortMethod(*site->place)),
-                   fmt::format("{} of {}, on {}, at {}.", Time(site->total_ns), Time(wall.total_ns),
-                               Many(site->threads, "thread", "threads"), DescribeSite(*site)),
+                   fmt::format("{} of {},{} at {}.", Time(site->total_ns), Time(wall.total_ns),
+                               threads, DescribeSite(*site)),
                    LinkTo(Event::kWall, site->place)});
 }
 

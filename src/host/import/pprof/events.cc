@@ -4,31 +4,24 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/recording/untimed.h"
+
 namespace hotwick::imports::pprof {
 namespace {
 
 using recording::EventGroup;
 using recording::EventKind;
+using recording::kMostPieces;  // Of each event, besides one for each sum.
+using recording::SplitSum;
 using recording::TimedEvent;
 
 constexpr std::string_view kUnknownType = "[unknown type]";
-constexpr double kMostPieces = 1'000'000;  // Of each event, besides one for each sum.
 constexpr uint64_t kFinestIntervalNs = 1'000;
 
 double TotalOf(std::span<const Sum> sums, uint64_t Sum::*value) {
   double total = 0;
   for (const Sum& sum : sums) total += static_cast<double>(sum.*value);
   return total;
-}
-
-// Calls `add` with parts of `total` that differ by at most 1.
-template <typename Add>
-void Split(uint64_t total, double pieces, const Add& add) {
-  if (total == 0) return;
-  const uint64_t count =
-      std::min(static_cast<uint64_t>(std::clamp(pieces, 1.0, kMostPieces)), total);
-  for (uint64_t piece = 0; piece < count; ++piece)
-    add(total / count + (piece < total % count ? 1 : 0));
 }
 
 // Where the times are no multiples of the period, or of anything else, it is a sample's mean.
@@ -66,7 +59,7 @@ class Writer {
       carried_ns += sum.*time_ns;
       const uint64_t weight = carried_ns / interval_ns;
       carried_ns %= interval_ns;
-      Split(weight, static_cast<double>(weight) * kept, [&](uint64_t part) { add(sum, part); });
+      SplitSum(weight, static_cast<double>(weight) * kept, [&](uint64_t part) { add(sum, part); });
     }
   }
 
@@ -137,7 +130,7 @@ class Writer {
 
   void AddObjects(recording::Allocation allocation, uint64_t bytes) {
     const double piece = std::max(least_piece_, static_cast<double>(allocation.size));
-    Split(bytes, std::round(static_cast<double>(bytes) / piece), [&](uint64_t part) {
+    SplitSum(bytes, std::round(static_cast<double>(bytes) / piece), [&](uint64_t part) {
       allocation.weight = part;
       if (allocation.fate == recording::Fate::kAlive) allocation.object = ++objects_;
       builder_.Add(allocation);

@@ -109,13 +109,9 @@ Result<Pieces> Past::MakeFile(const recording::Settings& settings, uint64_t end_
     const Totals none;
     const Totals& before = found != baselines_.front().end() ? found->second : none;
     recording::Excerpt::Part& part = excerpt.parts[index];
-    part = {followed.process, before.collections};
+    part = {recording::ProcessSince(followed.process, before.cpu_ns, before.dropped),
+            before.collections};
     recording::Process& process = part.process;
-    process.cpu_ns = Since(process.cpu_ns, before.cpu_ns);
-    for (const auto& [reason, count] : before.dropped) {
-      process.dropped[reason] = Since(process.dropped[reason], count);
-    }
-    std::erase_if(process.dropped, [](const auto& entry) { return entry.second == 0; });
     if (&before != &none) {
       process.notes.insert(process.notes.begin(),
                            DescribeKept(settings, Since(end_ns, excerpt.start_ns)));
