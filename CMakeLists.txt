@@ -26,7 +26,7 @@ foreach(folder
     base wire unwind rewrite/bytecode rewrite/il
     agent/signal agent/probe agent/core agent/hotspot agent/coreclr agent
     host/os host/attach host/symbols host/recording host/heap host/probe host/recorder
-    host/analysis host/import host/export cli)
+    host/analysis host/import host/export host/store host/push host/daemon cli)
   add_subdirectory(src/${folder})
 endforeach()
 if(HOTWICK_TESTS)

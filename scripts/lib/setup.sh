@@ -12,7 +12,7 @@ readonly OLDEST_NODE=18
 readonly BUILD_PACKAGES=(
   g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev libzstd-dev zlib1g-dev
   libprotozero-dev nlohmann-json3-dev libelf-dev libdw-dev libiberty-dev libsqlite3-dev
-  libcapstone-dev
+  libcapstone-dev libxxhash-dev
 )
 readonly UNIT_TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev)
 
@@ -113,6 +113,19 @@ need_node() {
     fail "the HTML report is built with Node.js $OLDEST_NODE or later; install that, or micromamba"
 }
 
+# Ubuntu 22.04 has no package of it.
+need_toml() {
+  local header=include/toml++/toml.h
+  [[ ! -e /usr/$header ]] || return 0
+  if [[ ! -e $CACHE/toml/$header ]] && apt_offers libtomlplusplus-dev; then
+    need_packages libtomlplusplus-dev
+    return
+  fi
+  [[ -e $CACHE/toml/$header ]] || conda_install "$CACHE/toml" tomlplusplus=3.3 ||
+    fail "the build needs the headers of toml++ 3; install those, or micromamba"
+  export CMAKE_INCLUDE_PATH=$CACHE/toml/include
+}
+
 need_jdk() { [[ -x ${JAVA_HOME:-}/bin/javac ]] || has javac || need_packages default-jdk-headless; }
 
 need_dotnet() {
@@ -164,21 +177,45 @@ need_web_packages() {
     (cd web && npm ci --no-audit --no-fund --loglevel=error)
 }
 
+# The server's package would start a service of the system, so it is only unpacked.
+need_clickhouse() {
+  local folder=$CACHE/clickhouse
+  if ! dpkg-query -W clickhouse-common &>/dev/null && ! apt_offers clickhouse-common; then
+    say "This system has no package of ClickHouse, so what needs it cannot run."
+    return
+  fi
+  need_packages clickhouse-common
+  local version
+  version=$(dpkg-query -Wf '${Version}' clickhouse-common)
+  [[ $(cat "$folder/version" 2>/dev/null) != "$version" ]] || return 0
+  say "Unpacking clickhouse-server into $folder"
+  rm -rf "$folder"
+  mkdir -p "$folder"
+  ! can_use_apt || update_apt_once
+  (cd "$folder" && apt-get -qq -o APT::Sandbox::User=root download "clickhouse-server=$version" >&2 &&
+    dpkg-deb -x clickhouse-server_*.deb .) || fail "cannot fetch clickhouse-server"
+  echo "$version" >"$folder/version"
+}
+
 # Other people's readers of our exports. tests/testbed/readers.py runs them.
 need_readers() {
-  local otlp=1.45.1 node=24 folder=$CACHE/readers
+  local otlp=1.45.1 node=24 chdb=3.4.0 folder=$CACHE/readers
   need_packages sqlite3 jq python3-jsonschema
   has go || need_packages golang-go
   if ! compgen -G "$folder/conda-meta/opentelemetry-proto-$otlp-*" >/dev/null ||
     ! compgen -G "$folder/conda-meta/nodejs-$node.*" >/dev/null; then
     rm -rf "$folder"
     if ! has micromamba && ! has conda; then
-      say "The tests of OTLP and of the Firefox Profiler will be skipped: their readers come from" \
+      say "The tests of OTLP, chdb and the Firefox Profiler will be skipped: they need programs from" \
         "conda-forge, through micromamba or conda."
       return
     fi
     conda_install "$folder" "opentelemetry-proto=$otlp" "nodejs=$node" || return
   fi
+  # A lock file would have to list its engine for every platform.
+  grep -qs "\"version\": \"$chdb\"" "$CACHE/chdb/node_modules/chdb/package.json" ||
+    PATH=$folder/bin:$PATH npm install --prefix "$CACHE/chdb" --no-audit --no-fund --loglevel=error \
+      "chdb@$chdb" || return
   [[ tests/readers/node_modules/.package-lock.json -nt tests/readers/package-lock.json ]] ||
     (cd tests/readers && PATH=$folder/bin:$PATH npm ci --no-audit --no-fund --loglevel=error)
 }
@@ -189,8 +226,11 @@ configure() {
   shift 2
   # A folder that has the tests keeps them, so that ctest still works after a build.
   ! grep -qs '^HOTWICK_TESTS:.*=ON$' "build/$preset/CMakeCache.txt" || tests=ON
+  # Any of its flavours will do, and they exclude each other.
+  pkg-config --exists libcurl 2>/dev/null || packages+=(libcurl4-openssl-dev)
   [[ $tests == OFF ]] || packages+=("${UNIT_TEST_PACKAGES[@]}")
   need_packages "${packages[@]}"
+  need_toml
   need_jdk
   need_node
   cmake --preset "$preset" --log-level=WARNING "-DHOTWICK_TESTS=$tests" "$@" >/dev/null

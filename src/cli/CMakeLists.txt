@@ -1,5 +1,8 @@
+# Only its headers are used.
+find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 hotwick_folder(USES host/os host/attach host/recorder host/symbols host/import host/export
-  EXCLUDE main.cc)
+  host/daemon EXCLUDE main.cc)
+target_include_directories(hotwick_cli SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
 target_compile_definitions(hotwick_cli PUBLIC HOTWICK_VERSION="${PROJECT_VERSION}")
 
 if(NOT HOTWICK_SANITIZE)

@@ -18,7 +18,7 @@ inline constexpr int kExitUsage = 2;
 inline constexpr int kExitRegressed = 3;
 
 // What a command declares its arguments to. `names` is "-o,--output", or "FILE" for a required
-// positional argument. Only main.cc sees the parser library, which is slow to compile.
+// positional argument, or "[FILE]". Only main.cc sees the parser library, which is slow to compile.
 class Options {
  public:
   using Text = const std::string&;
@@ -58,6 +58,8 @@ class Command {
   virtual void Declare(Options& options) = 0;
   // Returns the exit code.
   virtual int Run() = 0;
+  // A command that has any only chooses among them. Their names begin with its own.
+  virtual std::vector<std::unique_ptr<Command>> MakeSubcommands() const { return {}; }
 };
 
 // Each prints "hotwick: MESSAGE" to stderr as one line of plain text. The first two return the
@@ -84,8 +86,12 @@ std::unique_ptr<Command> MakeInjectCommand();
 std::unique_ptr<Command> MakeStartCommand();
 std::unique_ptr<Command> MakeStatusCommand();
 std::unique_ptr<Command> MakeStopCommand();
-std::unique_ptr<Command> MakeReportCommand();
-std::unique_ptr<Command> MakeExportCommand();
-std::unique_ptr<Command> MakeDiffCommand();
+
+// What a command reads: a file or a daemon's folder, or a fleet's database.
+enum class Source : uint8_t { kPath, kFleet };
+
+std::unique_ptr<Command> MakeReportCommand(Source source);
+std::unique_ptr<Command> MakeExportCommand(Source source);
+std::unique_ptr<Command> MakeDiffCommand(Source source);
 
 }  // namespace hotwick::cli

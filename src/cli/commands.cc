@@ -1,6 +1,8 @@
 #include "cli/codemap.h"
 #include "cli/command.h"
+#include "cli/daemon/command.h"
 #include "cli/doctor/command.h"
+#include "cli/fleet/command.h"
 #include "cli/flight/save_command.h"
 #include "cli/top/command.h"
 
@@ -23,9 +25,11 @@ std::vector<std::unique_ptr<Command>> MakeAllCommands() {
   commands.push_back(MakeStatusCommand());
   commands.push_back(MakeStopCommand());
   commands.push_back(MakeSaveCommand());
-  commands.push_back(MakeReportCommand());
-  commands.push_back(MakeExportCommand());
-  commands.push_back(MakeDiffCommand());
+  commands.push_back(MakeReportCommand(Source::kPath));
+  commands.push_back(MakeExportCommand(Source::kPath));
+  commands.push_back(MakeDiffCommand(Source::kPath));
+  commands.push_back(MakeDaemonCommand());
+  commands.push_back(MakeFleetCommand());
   commands.push_back(MakeDoctorCommand());
   return commands;
 }

@@ -16,29 +16,46 @@ using analysis::Event;
 
 class DiffCommand final : public Command {
  public:
+  explicit DiffCommand(Source source) : source_(source), selection_(source) {}
+
   CommandHelp Help() const override {
+    if (source_ == Source::kFleet) {
+      return {"fleet diff",
+              "Show what got slower in a version, or since an earlier time",
+              {"hotwick fleet diff --service shop --from -1d --where version=2 -o diff.html",
+               "hotwick fleet diff --service shop --where version=2 --before-where version=1",
+               "hotwick fleet diff --service shop --from -1h --before-from -25h"}};
+    }
     return {"diff",
             "Show what got slower from one recording to another",
             {"hotwick diff before.wick after.wick -o diff.html",
              "hotwick diff main.wick branch.wick --from 10s --fail-above 5%",
-             "hotwick diff before.wick after.wick -e alloc"}};
+             "hotwick diff before.wick after.wick -e alloc",
+             "hotwick diff /var/lib/hotwick --service shop --where version=2"}};
   }
 
   void Declare(Options& options) override {
-    options.AddText("BEFORE", before_, "", "The recording to compare with");
-    options.AddText("AFTER", after_, "", "The later one");
+    if (source_ == Source::kPath) {
+      options.AddText("BEFORE", before_, "", "The recording to compare with, or a daemon's folder");
+      options.AddText("[AFTER]", after_, "",
+                      "The later one; leave it out to compare two parts of a folder");
+    }
     options.AddText("-o,--output", page_, "OUT.html", "Write a differential flame graph too");
     options.AddText(
         "--fail-above", limit_, "POINTS",
         "Exit with 3 if a method's share rises by more, as in 5%, and beyond the noise");
     selection_.DeclareFilters(options);
+    baseline_.Declare(options);
     options.AddFlag("--json", json_, "Print one JSON object, with every method");
   }
 
   int Run() override {
-    DiffView view{.before = {before_}, .after = {after_}};
+    DiffView view;
     if (const Status usage = Check(view); !usage) return ReportUsage(usage.error().message);
-    if (const Status compared = Compare(view); !compared) return ReportFailure(compared.error());
+    const Result<Sides> sides = ChooseSides();
+    if (!sides) return ReportUsage(sides.error().message);
+    if (const Status compared = Compare(*sides, view); !compared)
+      return ReportFailure(compared.error());
     if (const Status written = WritePage(view); !written) return ReportFailure(written.error());
     const int printed =
         PrintResult(json_ ? FormatDiffJson(view) : FormatDiff(view, StdoutTakesColour()));
@@ -46,6 +63,29 @@ class DiffCommand final : public Command {
   }
 
  private:
+  struct Sides {
+    Selection before;
+    Selection after;
+  };
+
+  Result<Sides> ChooseSides() const {
+    Sides sides{selection_.Of(before_), selection_.Of(after_.empty() ? before_ : after_)};
+    for (Selection* side : {&sides.before, &sides.after}) {
+      if (const Status usage = side->Check(); !usage) return usage.error();
+    }
+    if (sides.before.is_file()) {
+      if (after_.empty())
+        return Fail("AFTER is required, as {} is no daemon's folder; see 'hotwick diff --help'",
+                    before_);
+      if (baseline_.given()) return Fail("the --before options are for a daemon's folder");
+      return sides;
+    }
+    if (!after_.empty() && after_ != before_ && !baseline_.given()) return sides;
+    Result<Selection> before = sides.before.Baseline(baseline_);
+    if (!before) return before.error();
+    return Sides{std::move(*before), std::move(sides.after)};
+  }
+
   Status Check(DiffView& view) const {
     const std::vector<Event> events = selection_.Events();
     if (events.size() > 1) return Fail("diff compares one kind of event: give -e only one");
@@ -68,13 +108,15 @@ class DiffCommand final : public Command {
       if (!share) return Fail("--fail-above: {}", share.error().message);
       view.limit = static_cast<double>(*share) / wire::kWholeShare;
     }
-    return selection_.Check();
+    return {};
   }
 
-  Status Compare(DiffView& view) const {
-    Result<recording::Recording> before = selection_.Of(before_).Load();
+  Status Compare(const Sides& sides, DiffView& view) const {
+    view.before.path = sides.before.Title();
+    view.after.path = sides.after.Title();
+    Result<recording::Recording> before = sides.before.Load();
     if (!before) return before.error();
-    Result<recording::Recording> after = selection_.Of(after_).Load();
+    Result<recording::Recording> after = sides.after.Load();
     if (!after) return after.error();
     const std::vector<Event> named = selection_.Events();
     view.event = named.empty() ? analysis::DefaultEvent(before->settings) : named.front();
@@ -124,16 +166,20 @@ class DiffCommand final : public Command {
     return kExitDone;
   }
 
+  Source source_;
   std::string before_;
   std::string after_;
   std::string page_;
   std::string limit_;
   Selection selection_;
+  BaselineOptions baseline_;
   bool json_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Command> MakeDiffCommand() { return std::make_unique<DiffCommand>(); }
+std::unique_ptr<Command> MakeDiffCommand(Source source) {
+  return std::make_unique<DiffCommand>(source);
+}
 
 }  // namespace hotwick::cli

@@ -8,6 +8,16 @@ bool Events::has(analysis::Event event) const {
   return all || std::ranges::count(named, event) != 0;
 }
 
+wire::EventGroups Events::Groups() const {
+  using analysis::Event;
+  wire::EventGroups groups;
+  if (has(Event::kWall)) groups.Add(wire::EventGroup::kWall);
+  if (has(Event::kLocks) || has(Event::kLockHolders)) groups.Add(wire::EventGroup::kLocks);
+  if (has(Event::kExceptions)) groups.Add(wire::EventGroup::kExceptions);
+  if (has(Event::kRuntime)) groups.Add(wire::EventGroup::kRuntime);
+  return groups;
+}
+
 Result<Events> ParseEvents(const std::string& list) {
   Events events;
   for (size_t start = 0; start <= list.size();) {

@@ -13,6 +13,7 @@ struct Events {
   bool all = false;
 
   bool has(analysis::Event event) const;
+  wire::EventGroups Groups() const;
 };
 
 // Reads the comma list of -e. The error is one of usage.

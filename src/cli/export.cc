@@ -33,7 +33,15 @@ bool IsSameFile(const std::string& first_path, const std::string& second_path) {
 
 class ExportCommand final : public Command {
  public:
+  explicit ExportCommand(Source source) : source_(source), selection_(source) {}
+
   CommandHelp Help() const override {
+    if (source_ == Source::kFleet) {
+      return {"fleet export",
+              "Make a flame graph page of a service, or a file for other tools",
+              {"hotwick fleet export --service shop --from -1h -o shop.html",
+               "hotwick fleet export --service shop --where host=web-7 -f collapsed"}};
+    }
     return {
         "export",
         "Convert a recording to a flame graph page, or for other tools",
@@ -119,7 +127,7 @@ class ExportCommand final : public Command {
                 format_->name);
   }
 
-  Status Check() const {
+  Status Check() {
     if (format_ == nullptr) {
       const std::vector<std::string> names = FormatNames();
       return Fail("choose a format with -f: {} or {}",
@@ -192,6 +200,7 @@ class ExportCommand final : public Command {
                                    os::JsonString(path_), format_->name, samples));
   }
 
+  Source source_;
   Selection selection_;
   std::string format_name_;
   const ExportFormat* format_ = nullptr;
@@ -203,6 +212,8 @@ class ExportCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> MakeExportCommand() { return std::make_unique<ExportCommand>(); }
+std::unique_ptr<Command> MakeExportCommand(Source source) {
+  return std::make_unique<ExportCommand>(source);
+}
 
 }  // namespace hotwick::cli

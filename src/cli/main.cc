@@ -139,9 +139,10 @@ class Parser final : public Options {
       return true;
     };
     const bool positional = !names.starts_with('-');
-    return app_.add_option(names, take_all, help)
+    const bool bracketed = names.starts_with('[');
+    return app_.add_option(bracketed ? names.substr(1, names.size() - 2) : names, take_all, help)
         ->type_name(positional ? "" : placeholder)
-        ->required(positional);
+        ->required(positional && !bracketed);
   }
 
   std::string DescribeStray(Text word) const {
@@ -158,20 +159,27 @@ class Parser final : public Options {
   Words* command_line_ = nullptr;
 };
 
-std::string Overview(const std::vector<std::unique_ptr<Command>>& commands) {
+using Commands = std::vector<std::unique_ptr<Command>>;
+
+std::string LastWord(const std::string& name) { return name.substr(name.rfind(' ') + 1); }
+
+// `program` is "hotwick", and the name of the group if these are one's.
+std::string Overview(const std::string& program, const std::string& summary,
+                     const Commands& commands) {
   std::string list;
   std::string examples;
   for (const auto& command : commands) {
     const CommandHelp help = command->Help();
-    list += fmt::format("  {:<10}{}\n", help.name, help.summary);
+    list += fmt::format("  {:<10}{}\n", LastWord(help.name), help.summary);
     if (!help.examples.empty()) examples += fmt::format("  {}\n", help.examples.front());
   }
   return fmt::format(
-      "A profiler for HotSpot JVMs and .NET.\n"
-      "Usage: hotwick COMMAND [OPTIONS]\n\nCommands:\n{}\nOptions:\n"
-      "  -h,--help  Show this help; after a command, show that command's\n"
-      "  --version  Show the version of hotwick and of its file format\n\nExamples:\n{}",
-      list, examples);
+      "{}.\nUsage: {} COMMAND [OPTIONS]\n\nCommands:\n{}\nOptions:\n"
+      "  -h,--help  Show this help; after a command, show that command's\n{}\nExamples:\n{}",
+      summary, program, list,
+      program == "hotwick" ? "  --version  Show the version of hotwick and of its file format\n"
+                           : "",
+      examples);
 }
 
 int ParseAndRun(Command& command, Words words) {
@@ -181,26 +189,41 @@ int ParseAndRun(Command& command, Words words) {
   return exit_code ? *exit_code : command.Run();
 }
 
+int Choose(const std::string& program, const std::string& summary, const Commands& commands,
+           Words words) {
+  if (words.size() >= 2 && words[0] == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
+  const std::string first = words.empty() ? "" : words[0];
+  if (first == "--help" || first == "-h" || first == "help")
+    return PrintResult(Overview(program, summary, commands));
+  Words names;
+  for (const auto& command : commands) {
+    const CommandHelp help = command->Help();
+    names.push_back(LastWord(help.name));
+    if (names.back() != first) continue;
+    const Words rest(words.begin() + 1, words.end());
+    const Commands inner = command->MakeSubcommands();
+    return inner.empty() ? ParseAndRun(*command, rest)
+                         : Choose("hotwick " + help.name, help.summary, inner, rest);
+  }
+  return ReportUsage(
+      fmt::format("{}: use one of {}; see '{} --help'",
+                  words.empty() ? "no command given" : "unknown command '" + first + "'",
+                  Join(names, ", "), program));
+}
+
 int Dispatch(Words words) {
   if (words.size() == 2 && words[0] == wire::kOwnRecorderWord) {
     return RunForAgent(words[1], ParseAndRun);
   }
-  const auto commands = MakeAllCommands();
-  if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
-  const std::string first = words.empty() ? "" : words[0];
-  if (first == "--help" || first == "-h" || first == "help") return PrintResult(Overview(commands));
-  if (first == "--version") {
+  if (!words.empty() && words[0] == "--version") {
     return PrintResult(fmt::format("hotwick {} (file format version {})\n", HOTWICK_VERSION,
                                    recording::kFormatVersion));
   }
-  Words names;
-  for (const auto& command : commands) {
-    names.push_back(command->Help().name);
-    if (names.back() == first) return ParseAndRun(*command, {words.begin() + 1, words.end()});
-  }
-  return ReportUsage(fmt::format(
-      "{}: use one of {}; see 'hotwick --help'",
-      words.empty() ? "no command given" : "unknown command '" + first + "'", Join(names, ", ")));
+  return Choose("hotwick", "A profiler for HotSpot JVMs and .NET", MakeAllCommands(),
+                std::move(words));
 }
 
 int Run(int argc, char** argv) {

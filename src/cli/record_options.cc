@@ -20,21 +20,6 @@ using std::chrono_literals::operator""s;
 constexpr auto kOtherFormats = std::to_array<std::string_view>(
     {".collapsed", ".folded", ".gz", ".jfr", ".json", ".jsonl", ".nettrace", ".pprof", ".svg"});
 
-namespace {
-
-wire::EventGroups GroupsOf(const Events& events) {
-  wire::EventGroups groups;
-  if (events.has(Event::kWall)) groups.Add(wire::EventGroup::kWall);
-  if (events.has(Event::kLocks) || events.has(Event::kLockHolders)) {
-    groups.Add(wire::EventGroup::kLocks);
-  }
-  if (events.has(Event::kExceptions)) groups.Add(wire::EventGroup::kExceptions);
-  if (events.has(Event::kRuntime)) groups.Add(wire::EventGroup::kRuntime);
-  return groups;
-}
-
-}  // namespace
-
 void TargetOptions::Declare(Options& options) {
   options.AddNumber("-p,--pid", pid_, 1, INT32_MAX, "The running process");
   options.AddText("--name", name_, "TEXT", "The one running process whose command contains TEXT");
@@ -167,7 +152,7 @@ Result<recorder::Settings> RecordOptions::Settings(std::optional<Event> extra) c
   recorder::Settings settings{.tool_version = HOTWICK_VERSION,
                               .cpu = events->has(Event::kCpu) || only_crash,
                               .heap = *heap,
-                              .groups = GroupsOf(*events),
+                              .groups = events->Groups(),
                               .lenient = events->all,
                               .duration = duration_,
                               .budgeted = !interval_ && !heap_.has_interval()};

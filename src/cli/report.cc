@@ -12,7 +12,16 @@ namespace {
 
 class ReportCommand final : public Command {
  public:
+  explicit ReportCommand(Source source) : source_(source), selection_(source) {}
+
   CommandHelp Help() const override {
+    if (source_ == Source::kFleet) {
+      return {"fleet report",
+              "Show where a service's time and memory went, on all of its hosts",
+              {"hotwick fleet report --service shop --from -1h --where version=2",
+               "hotwick fleet report --service shop -e alloc --from 2027-01-31T09:00 --to "
+               "2027-01-31T10:00"}};
+    }
     return {
         "report",
         "Show where a recording's time and memory went, and what was lost",
@@ -22,6 +31,7 @@ class ReportCommand final : public Command {
          "hotwick report hotwick.wick -e live", "hotwick report hotwick.wick -e wall --idle",
          "hotwick report hotwick.wick -e locks --thread 'http-*'",
          "hotwick report hotwick.wick -e lock-holders", "hotwick report hotwick.wick -e crash",
+         "hotwick report /var/lib/hotwick --service shop --from -1h",
          "hotwick report hotwick.wick --json | jq '.methods[0]'"}};
   }
 
@@ -47,6 +57,7 @@ class ReportCommand final : public Command {
   }
 
  private:
+  Source source_;
   Selection selection_;
   bool idle_ = false;
   bool json_ = false;
@@ -54,6 +65,8 @@ class ReportCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> MakeReportCommand() { return std::make_unique<ReportCommand>(); }
+std::unique_ptr<Command> MakeReportCommand(Source source) {
+  return std::make_unique<ReportCommand>(source);
+}
 
 }  // namespace hotwick::cli

@@ -6,6 +6,7 @@
 
 #include "cli/units.h"
 #include "host/os/text.h"
+#include "host/recording/process_labels.h"
 #include "host/recording/untimed.h"
 
 namespace hotwick::cli {
@@ -56,6 +57,10 @@ std::string DescribeProcess(const Process& process, size_t columns) {
   std::string how = process.attached ? "attached" : "launched";
   if (!process.trigger.empty()) how += ", " + process.trigger;
   if (process.trigger == recording::kImportedTrigger) how = process.trigger;
+  if (const auto service = recording::LabelOf(process.labels, recording::kServiceLabel);
+      !service.empty()) {
+    how = fmt::format("service {}", os::KeepStart(os::TerminalSafe(service), columns / 3));
+  }
   const std::string text = os::TerminalSafe(fmt::format("{}{}{}, {}: ", runtime,
                                                         process.runtime_version.empty() ? "" : " ",
                                                         process.runtime_version, how));

@@ -58,7 +58,8 @@ class Sections {
   }
 
   void OnlyProcess() {
-    if (recording_.processes.size() == 1 && recording_.processes[0].pid != 0) {
+    if (recording_.processes.size() == 1 &&
+        (recording_.processes[0].pid != 0 || recording_.summed)) {
       ShowProcess(recording_.processes[0], screen_);
     }
   }
@@ -209,7 +210,8 @@ void ShowHowToSeeMore(const recording::Recording& recording, analysis::EventSet 
   for (const analysis::Event event : analysis::RecordedEvents(recording.settings)) {
     if (events.has(event)) names.append(names.empty() ? "" : "|").append(NameOf(event));
   }
-  screen.Paragraph("More", "hotwick report FILE -e " + names);
+  screen.Paragraph(
+      "More", (recording.summed ? "hotwick fleet report -e " : "hotwick report FILE -e ") + names);
 }
 
 // The more events share the screen, the less each shows.

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
+#include <tuple>
 
+#include "base/clock.h"
 #include "cli/events.h"
 #include "cli/labels_view.h"
 #include "cli/native_lines.h"
@@ -11,15 +14,17 @@
 #include "host/analysis/exhaustion.h"
 #include "host/analysis/labels.h"
 #include "host/import/import.h"
+#include "host/push/clickhouse/fleet_reader.h"
 #include "host/recording/imported.h"
 #include "host/recording/untimed.h"
+#include "host/store/folder_reader.h"
 
 namespace hotwick::cli {
 namespace {
 
 using analysis::Event;
 
-Status CheckRecorded(const std::vector<Event>& wanted, const std::string& path,
+Status CheckRecorded(const std::vector<Event>& wanted, const std::string& path, bool is_file,
                      const recording::Recording& recording) {
   const std::vector<Event> recorded = analysis::RecordedEvents(recording.settings);
   std::string names;
@@ -28,7 +33,7 @@ Status CheckRecorded(const std::vector<Event>& wanted, const std::string& path,
     if (std::ranges::count(recorded, event) != 0 || event == Event::kCrash) continue;
     if (event == Event::kProbe)
       return Fail("{} is not a probe's recording: it has {}", path, names);
-    if (recording::IsImported(recording)) {
+    if (!is_file || recording::IsImported(recording)) {
       return Fail("{} has no {} events, only {}: choose those", path, NameOf(event), names);
     }
     return Fail("{0} has no {1} events, only {2}: choose those, or record again with -e {1}", path,
@@ -52,9 +57,14 @@ bool HasSamples(const recording::Recording& recording, const std::vector<Event>&
 
 }  // namespace
 
+Selection::Selection(Source source) : source_(source), now_ns_(base::UnixNs()) {}
+
 void Selection::Declare(Options& options) {
-  options.AddText("FILE", path_, "FILE",
-                  "A .wick recording, JFR, .nettrace, pprof or collapsed text");
+  if (source_ == Source::kPath) {
+    options.AddText(
+        "FILE", path_, "FILE",
+        "A .wick recording, JFR, .nettrace, pprof, collapsed text, or a daemon's folder");
+  }
   DeclareFilters(options);
 }
 
@@ -64,13 +74,34 @@ Selection Selection::Of(const std::string& path) const {
   return selection;
 }
 
+Result<Selection> Selection::Baseline(const BaselineOptions& baseline) const {
+  Result<store::Query> query = baseline.Of(query_.value_or(store::Query{}), now_ns_);
+  if (!query) return query.error();
+  Selection selection = *this;
+  selection.query_ = std::move(*query);
+  return selection;
+}
+
 void Selection::DeclareFilters(Options& options) {
+  const bool of_fleet = source_ == Source::kFleet;
+  const std::string scope = of_fleet ? "Keep" : "In a folder, keep";
+  if (of_fleet) database_.Declare(options);
   options.AddText("-e,--event", event_, "EVENTS",
-                  "A comma list of cpu, wall, alloc, live, locks, lock-holders, exceptions, "
-                  "runtime, probe and crash");
-  options.AddDuration("--from", from_, "Skip samples before this offset from the start");
-  options.AddDuration("--to", to_, "Skip samples from this offset on");
-  options.AddNumber("--pid", pid_, 1, INT32_MAX, "Keep only this process");
+                  of_fleet ? "A comma list of cpu, wall, alloc, locks, lock-holders and exceptions"
+                           : "A comma list of cpu, wall, alloc, live, locks, lock-holders, "
+                             "exceptions, runtime, probe and crash");
+  options.AddText(
+      "--from", words_.from, "TIME",
+      of_fleet
+          ? "Begin at this moment, as in -2d or 2027-01-31T09:30Z (default: an hour before --to)"
+          : "Skip samples before this offset from the start; in a folder, before a moment such as "
+            "-1h or 2027-01-31T09:30Z");
+  options.AddText("--to", words_.to, "TIME",
+                  of_fleet ? "End at this moment" : "Skip samples from this offset or moment on");
+  options.AddText("--service", service_, "NAME", scope + " only this service");
+  options.AddTexts("--where", words_.where, "KEY=VALUE",
+                   scope + " processes with this label; or KEY!=VALUE (repeatable)");
+  if (!of_fleet) options.AddNumber("--pid", pid_, 1, INT32_MAX, "Keep only this process");
   options.AddTexts("--thread", globs_.threads, "GLOB",
                    "Keep threads whose name or id matches (repeatable)");
   options.AddTexts("--label", globs_.labels, "KEY=GLOB", kLabelHelp);
@@ -79,15 +110,57 @@ void Selection::DeclareFilters(Options& options) {
   options.AddTexts("--exclude", globs_.exclude, "GLOB",
                    "Skip stacks with a frame that matches (repeatable)");
   options.AddFlag("--lines", lines_, "Tell the lines of a method apart, as in Cart.total:42");
+  if (of_fleet) return;
   options.AddFlag("--debuginfod", debuginfod_,
                   "With --lines, download missing debug files from DEBUGINFOD_URLS");
 }
 
-Status Selection::Check() const {
-  if (const auto events = ParseEvents(event_); !event_.empty() && !events) return events.error();
-  if (to_ && *to_ <= from_.value_or(std::chrono::nanoseconds(0))) {
-    return Fail("--to must be later than --from: both are offsets from the recording's start");
+Status Selection::ReadOffsets() {
+  if (!service_.empty() || !words_.where.empty()) {
+    return Fail("--service and --where are for a daemon's folder, and {} is not one", path_);
   }
+  for (const auto& [name, text, offset] :
+       {std::tuple("--from", &words_.from, &from_ns_), std::tuple("--to", &words_.to, &to_ns_)}) {
+    if (text->empty()) continue;
+    const auto duration = ParseDuration(*text);
+    if (!duration)
+      return Fail("{}: {}; in a file, it counts from the start", name, duration.error().message);
+    *offset = duration->count();
+  }
+  if (!to_ns_ || *to_ns_ > from_ns_.value_or(0)) return {};
+  return Fail("--to must be later than --from: both are offsets from the recording's start");
+}
+
+Status Selection::ReadQuery() {
+  constexpr uint64_t kHourNs = 3600 * base::kNsPerSecond;
+  Result<store::Query> query = words_.Parse("--", now_ns_);
+  if (!query) return query.error();
+  if (!service_.empty()) query->service = service_;
+  if (source_ == Source::kFleet && !query->from_ns)
+    query->from_ns = std::max(query->to_ns.value_or(now_ns_), kHourNs) - kHourNs;
+  query_ = std::move(*query);
+  if (source_ == Source::kPath) return {};
+  for (const Event event : Events()) {
+    if (event != Event::kLive && event < Event::kRuntime) continue;
+    return Fail(
+        "a fleet's database has no {} events: record those on a host, or read its daemon's folder",
+        NameOf(event));
+  }
+  if (database_.Endpoints().size() > 1)
+    return Fail("give one --url: any server of a cluster has all of its rows");
+  path_ = "the fleet";
+  return database_.Check();
+}
+
+Status Selection::Check() {
+  if (const auto events = ParseEvents(event_); !event_.empty() && !events) return events.error();
+  std::error_code absent;
+  const bool has_query = source_ == Source::kFleet || std::filesystem::is_directory(path_, absent);
+  Status read = has_query ? ReadQuery() : ReadOffsets();
+  // The options may have been right for the folder that was meant.
+  if (!read && !has_query && !std::filesystem::exists(path_, absent))
+    return Fail("there is no file or folder {}", path_);
+  if (!read) return read;
   if (debuginfod_ && !lines_) return Fail("--debuginfod finds lines of native code: add --lines");
   const char* servers = std::getenv("DEBUGINFOD_URLS");
   if (debuginfod_ && (servers == nullptr || *servers == '\0')) {
@@ -103,24 +176,31 @@ std::vector<analysis::Event> Selection::Events() const {
 
 analysis::Filter Selection::MakeFilter() const {
   analysis::Filter filter = globs_;
-  if (from_) filter.from_ns = from_->count();
-  if (to_) filter.to_ns = to_->count();
+  filter.from_ns = from_ns_;
+  filter.to_ns = to_ns_;
   if (pid_) filter.pid = static_cast<uint32_t>(*pid_);
   return filter;
 }
 
+Result<recording::Recording> Selection::Read() const {
+  if (!query_) return imports::ReadProfile(path_);
+  if (source_ == Source::kPath) return store::ReadFolder(path_, *query_);
+  push::clickhouse::Database database(database_.Endpoints().front(), database_.name());
+  return push::clickhouse::ReadFleet(database, *query_, Events());
+}
+
 Result<recording::Recording> Selection::Load(bool follow_holders) const {
   ShowProgress("reading " + path_);
-  Result<recording::Recording> recording = imports::ReadProfile(path_);
+  Result<recording::Recording> recording = Read();
   if (!recording) return recording;
   ShowProgress("analysing");
   if (recording->integrity != recording::Integrity::kComplete) {
     Tell(fmt::format("warning: {}; using the part that could be read", recording->problem));
   }
-  if (const Status recorded = CheckRecorded(Events(), path_, *recording); !recorded) {
+  if (const Status recorded = CheckRecorded(Events(), path_, is_file(), *recording); !recorded) {
     return recorded.error();
   }
-  if ((from_ || to_) && !recording::HasTimes(*recording)) {
+  if ((from_ns_ || to_ns_) && !recording::HasTimes(*recording)) {
     return Fail("{} has sums, and no times: leave out --from and --to", path_);
   }
   analysis::AddSitesAtExhaustion(*recording);
@@ -145,10 +225,16 @@ Result<recording::Recording> Selection::Load(bool follow_holders) const {
   return recording;
 }
 
+std::string Selection::Title() const {
+  const std::string query = query_ ? query_->Describe() : "";
+  return query.empty() ? path_ : path_ + " " + query;
+}
+
 std::string Selection::Describe() const {
-  std::string text;
-  if (from_) text += " --from " + FormatDuration(*from_);
-  if (to_) text += " --to " + FormatDuration(*to_);
+  std::string text = query_ ? query_->Describe() : "";
+  if (!text.empty()) text.insert(0, " ");
+  if (from_ns_) text += " --from " + analysis::Time(*from_ns_);
+  if (to_ns_) text += " --to " + analysis::Time(*to_ns_);
   if (pid_) text += fmt::format(" --pid {}", *pid_);
   for (const std::string& glob : globs_.threads) text += fmt::format(" --thread '{}'", glob);
   for (const std::string& glob : globs_.labels) text += fmt::format(" --label '{}'", glob);

@@ -6,6 +6,8 @@
 #include <charconv>
 #include <cmath>
 #include <cstdint>
+#include <ctime>
+#include <optional>
 
 namespace hotwick::cli {
 namespace {
@@ -15,13 +17,45 @@ struct Unit {
   double nanoseconds;
 };
 
-constexpr std::array<Unit, 6> kUnits = {
-    {{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}}};
+constexpr std::array<Unit, 7> kUnits = {
+    {{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}, {"d", 86400e9}}};
 
 // Far enough from the limit of 64 bits that a duration can be added to any clock's reading.
 constexpr int kLongestHours = 100'000;
 
+// In Unix seconds.
+std::optional<int64_t> ParseDate(std::string text) {
+  std::ranges::replace(text, ' ', 'T');
+  for (const std::string form : {"%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M", "%Y-%m-%d"}) {
+    for (const bool has_zone : {true, false}) {
+      std::tm parts{.tm_isdst = -1};
+      const char* end = strptime(text.c_str(), (has_zone ? form + "%z" : form).c_str(), &parts);
+      if (end == nullptr || *end != '\0') continue;
+      const std::tm asked = parts;
+      const int64_t seconds = has_zone ? timegm(&parts) - asked.tm_gmtoff : std::mktime(&parts);
+      // The 31st of June would become the 1st of July.
+      if (parts.tm_mon == asked.tm_mon) return seconds;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+Result<uint64_t> ParseMoment(std::string_view text, uint64_t now_ns) {
+  constexpr int64_t kNsPerSecond = 1'000'000'000;
+  if (text == "now") return now_ns;
+  if (text.starts_with('-')) {
+    const auto ago = ParseDuration(text.substr(1));
+    if (!ago) return ago.error();
+    return now_ns - std::min<uint64_t>(now_ns, ago->count());
+  }
+  const std::optional<int64_t> seconds = ParseDate(std::string(text));
+  if (seconds && *seconds >= 0 && *seconds < INT64_MAX / kNsPerSecond)
+    return static_cast<uint64_t>(*seconds * kNsPerSecond);
+  return Fail("'{}' is not a moment: write it as -1h, -2d, now, 2027-01-31 or 2027-01-31T09:30Z",
+              text);
+}
 
 Result<std::chrono::nanoseconds> ParseDuration(std::string_view text) {
   if (text == "0") return std::chrono::nanoseconds(0);
@@ -35,7 +69,7 @@ Result<std::chrono::nanoseconds> ParseDuration(std::string_view text) {
     return Fail("'{}' is not a duration: write it as 250us, 10ms, 1.5s, 5m or 1h", text);
   }
   const double nanoseconds = number * unit->nanoseconds;
-  if (nanoseconds > kLongestHours * kUnits.back().nanoseconds) {
+  if (nanoseconds > kLongestHours * 3600e9) {
     return Fail("'{}' is too long: the limit is {}h", text, kLongestHours);
   }
   return std::chrono::nanoseconds(std::llround(nanoseconds));

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <memory>
+
+#include "cli/command.h"
+
+namespace hotwick::cli {
+
+std::unique_ptr<Command> MakeFleetCommand();
+
+}  // namespace hotwick::cli

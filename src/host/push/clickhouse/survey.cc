@@ -1,0 +1,196 @@
+#include "host/push/clickhouse/survey.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "host/analysis/amounts.h"
+#include "host/push/clickhouse/schema.h"
+#include "host/store/assembler.h"
+
+namespace hotwick::push::clickhouse {
+namespace {
+
+using analysis::Many;
+
+constexpr uint64_t kNsInMs = 1'000'000;
+
+std::string LabelValue(std::string_view key) {
+  return fmt::format("label_values[indexOf(label_keys, {})]", Text(key));
+}
+
+// The segments of one attach.
+struct Run {
+  static constexpr std::string_view kColumns =
+      "any(service), any(host), any(pid), any(runtime), any(runtime_version), any(events), "
+      "any(interval_ns), "
+      "any(alloc_interval), min(start_ms), max(end_ms), count(), min(sequence), max(sequence), "
+      "countIf(whole = 0), sum(cpu_ns), argMax(notes, sequence), groupArrayArray(dropped_reasons), "
+      "groupArrayArray(dropped_counts)";
+
+  explicit Run(RowReader& row) {
+    row.Read(service, host, pid, runtime, runtime_version, events, interval_ns, alloc_interval,
+             start_ms, end_ms, segments, first, last, cut, cpu_ns, notes, dropped_reasons,
+             dropped_counts);
+    recording::Require(dropped_reasons.size() == dropped_counts.size());
+  }
+
+  // The runtime's timeline stays on its host.
+  recording::Settings Settings() const {
+    const auto has = [&](std::string_view event) { return std::ranges::count(events, event) != 0; };
+    recording::Settings settings{
+        .interval_ns = interval_ns, .cpu = has("cpu"), .alloc_interval_bytes = alloc_interval};
+    if (has("wall")) settings.groups.Add(recording::EventGroup::kWall);
+    if (has("locks")) settings.groups.Add(recording::EventGroup::kLocks);
+    if (has("exceptions")) settings.groups.Add(recording::EventGroup::kExceptions);
+    return settings;
+  }
+
+  std::string service;
+  std::string host;
+  std::string runtime;
+  std::string runtime_version;
+  std::vector<std::string> events;
+  std::vector<std::string> notes;
+  std::vector<std::string> dropped_reasons;
+  std::vector<uint64_t> dropped_counts;
+  uint64_t interval_ns = 0;
+  uint64_t alloc_interval = 0;
+  uint64_t start_ms = 0;
+  uint64_t end_ms = 0;
+  uint64_t segments = 0;
+  uint64_t cut = 0;
+  uint64_t cpu_ns = 0;
+  uint32_t pid = 0;
+  uint32_t first = 0;
+  uint32_t last = 0;
+};
+
+struct Totals {
+  void Add(const Run& run) {
+    services.insert(run.service);
+    hosts.insert(run.host);
+    runtimes.insert(run.runtime);
+    versions.insert(run.runtime_version);
+    intervals_ns.insert(run.interval_ns);
+    notes.insert(run.notes.begin(), run.notes.end());
+    store::WidenSettings(run.Settings(), settings);
+    start_ms = std::min(start_ms, run.start_ms);
+    end_ms = std::max(end_ms, run.end_ms);
+    segments += run.segments;
+    missing += std::max<uint64_t>(uint64_t{run.last} - run.first + 1, run.segments) - run.segments;
+    cut += run.cut;
+    spans_ms[{run.service, run.host, run.pid}].emplace_back(run.start_ms, run.end_ms);
+    process.cpu_ns += run.cpu_ns;
+    for (size_t at = 0; at < run.dropped_counts.size(); ++at) {
+      process.dropped[run.dropped_reasons[at]] += run.dropped_counts[at];
+    }
+  }
+
+  void Fill(recording::Recording& all) {
+    const auto name = [](const std::set<std::string>& names, std::string_view many) {
+      return names.size() == 1 ? *names.begin() : fmt::format("{} {}", names.size(), many);
+    };
+    uint64_t gaps_ms = 0;
+    for (const auto& [owner, spans] : spans_ms) gaps_ms += store::TimeBetween(spans);
+    all.summed = true;
+    all.settings = settings;
+    all.settings.host = name(hosts, "hosts");
+    all.settings.start_ns = start_ms * kNsInMs;
+    all.end_ns = std::max(start_ms, end_ms) * kNsInMs;
+    process.runtime = runtimes.size() == 1 ? *runtimes.begin() : "HotSpot and .NET";
+    process.runtime_version = versions.size() == 1 ? *versions.begin() : "";
+    process.attached = true;
+    process.command = {"all of", name(services, "services"), "on", all.settings.host};
+    for (const std::string& note :
+         {fmt::format("Summed from {}, {} to {}.", Many(segments, "segment", "segments"),
+                      store::SpellTime(all.settings.start_ns), store::SpellTime(all.end_ns)),
+          store::NoteMissingSegments(missing), store::NoteCutSegments(cut),
+          store::NoteGaps(gaps_ms * kNsInMs),
+          store::NoteMixedIntervals(intervals_ns.size() > 1, settings.interval_ns)}) {
+      store::AddNote(note, process);
+    }
+    for (const std::string& note : notes) store::AddNote(note, process);
+    all.processes = {process};
+  }
+
+  std::set<std::string> services;
+  std::set<std::string> hosts;
+  std::set<std::string> runtimes;
+  std::set<std::string> versions;
+  std::set<std::string> notes;
+  std::set<uint64_t> intervals_ns;
+  std::map<std::tuple<std::string, std::string, uint32_t>,
+           std::vector<std::pair<uint64_t, uint64_t>>>
+      spans_ms;
+  recording::Settings settings{.cpu = false};
+  recording::Process process;
+  uint64_t start_ms = UINT64_MAX;
+  uint64_t end_ms = 0;
+  uint64_t segments = 0;
+  uint64_t missing = 0;
+  uint64_t cut = 0;
+};
+
+// The commonest values of an expression, among the segments that a query finds.
+std::string ListValues(Database& database, std::string_view expression, const store::Query& query) {
+  std::string list;
+  const Status read = database.Select(
+      fmt::format("SELECT {} AS v FROM {} WHERE {} GROUP BY v ORDER BY count() DESC, v LIMIT 12",
+                  expression, database.Table(kSegments.name), ConditionOf(query)),
+      [&](RowReader& row) {
+        std::string value;
+        row.Read(value);
+        list += fmt::format("{}'{}'", list.empty() ? "" : ", ", value);
+      });
+  return read ? list : "";
+}
+
+std::string TellWhatThereIs(Database& database, store::Query query) {
+  const std::vector<store::Condition> where = std::exchange(query.where, {});
+  if (!where.empty()) {
+    const std::string values = ListValues(database, LabelValue(where.back().key), query);
+    if (!values.empty()) return fmt::format("{} has {}", where.back().key, values);
+  }
+  query.service.reset();
+  const std::string services = ListValues(database, "service", query);
+  if (!services.empty()) return "the services are " + services;
+  return "widen --from, or wait for a daemon's first segment to end";
+}
+
+}  // namespace
+
+std::string ConditionOf(const store::Query& query) {
+  std::string sql = fmt::format("end_ms >= {}", query.from_ns.value_or(0) / kNsInMs);
+  if (query.to_ns) sql += fmt::format(" AND end_ms < {}", *query.to_ns / kNsInMs);
+  if (query.service) sql += " AND service = " + Text(*query.service);
+  std::map<std::string, std::vector<std::string>> choices;
+  for (const auto& [key, value, negated] : query.where) {
+    if (negated) sql += fmt::format(" AND {} != {}", LabelValue(key), Text(value));
+    if (!negated) choices[key].push_back(fmt::format("{} = {}", LabelValue(key), Text(value)));
+  }
+  for (const auto& [key, equations] : choices)
+    sql += fmt::format(" AND ({})", fmt::join(equations, " OR "));
+  return sql;
+}
+
+Result<std::set<std::string>> Survey(Database& database, const store::Query& query,
+                                     recording::Recording& all) {
+  Totals totals;
+  const Status read =
+      database.Select(fmt::format("SELECT {} FROM {} FINAL WHERE {} GROUP BY run", Run::kColumns,
+                                  database.Table(kSegments.name), ConditionOf(query)),
+                      [&](RowReader& row) { totals.Add(Run(row)); });
+  if (!read) return read.error();
+  if (totals.services.empty()) {
+    return Fail("{} has nothing for {}: {}", database.url(), query.Describe(),
+                TellWhatThereIs(database, query));
+  }
+  totals.Fill(all);
+  return totals.services;
+}
+
+}  // namespace hotwick::push::clickhouse

@@ -1,0 +1,1 @@
+hotwick_folder(USES host/analysis)
