@@ -8,6 +8,7 @@
 """
 
 import contextlib
+import itertools
 import os
 import shutil
 import signal
@@ -17,6 +18,7 @@ from pathlib import Path
 import pytest
 
 from testbed import discovery
+from testbed.daemon import DIRECT, Daemon
 from testbed.hotwick import Hotwick
 from testbed.paths import WORKLOADS
 from testbed.probing import Probe
@@ -30,6 +32,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure():
+    os.environ.update(DIRECT)
     # As Ctrl-C does, this lets the fixtures end the processes that they started.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # A background job ignores these two, and would pass that on to the programs under test.
@@ -108,6 +111,34 @@ def start(tmp_path):
             return process
 
         yield start_process
+
+
+@pytest.fixture
+def daemon(tmp_path):
+    with Daemon(tmp_path) as daemon:
+        yield daemon
+
+
+@pytest.fixture(scope="session")
+def recorded(tmp_path_factory):
+    """A daemon that has ended. On each installed runtime it has recorded the service "shop", whose
+    version is the runtime's family, and the service "busy", with every event."""
+    with contextlib.ExitStack() as running:
+        daemon = running.enter_context(Daemon(tmp_path_factory.mktemp("recorded")))
+        daemon.configure(events="cpu,wall,alloc,locks,exceptions", alloc_interval="128k")
+        programs = [("shop", "Split", 600), ("busy", "Locks", 600), ("busy", "Ailing", "healthy")]
+        runtimes = list(filter(None, discovery.defaults().values()))
+        for (service, *workload), runtime in itertools.product(programs, runtimes):
+            env = daemon.marked(service, f"service.version={runtime.family},a-b.c=it's \\%2C\"")
+            command = ["sh", "-c", 'exec "$@" </dev/null', "sh", *runtime.workload(*workload)]
+            running.enter_context(Process(command, env=env)).wait_for("READY")
+        daemon.start()
+        daemon.wait_for_metric("targets", len(programs) * len(runtimes), "recording")
+        daemon.wait_for_segments(4 * len(programs) * len(runtimes))
+        for event in ("alloc", "lock-holders", "exceptions"):
+            daemon.process.wait_until(lambda: Profile(daemon.folder).collapsed("-e", event), event)
+        daemon.stop()
+    return daemon
 
 
 @pytest.fixture

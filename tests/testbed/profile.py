@@ -61,6 +61,14 @@ class Stacks(Counter[Stack]):
         return 100 * part.total() / self.total()
 
 
+def read_collapsed(text: str) -> Stacks:
+    stacks = Stacks()
+    for line in text.splitlines():
+        frames, _, count = line.rpartition(" ")
+        stacks[tuple(frames.split(";"))] += int(count)
+    return stacks
+
+
 class Profile:
     def __init__(self, path: Path, target: Process | None = None) -> None:
         self.path = path
@@ -77,11 +85,7 @@ class Profile:
 
     def collapsed(self, *options: Argument) -> Stacks:
         """With options of `hotwick export`, such as `--thread main`."""
-        stacks = Stacks()
-        for line in self.export("collapsed", *options).splitlines():
-            frames, _, count = line.rpartition(" ")
-            stacks[tuple(frames.split(";"))] += int(count)
-        return stacks
+        return read_collapsed(self.export("collapsed", *options))
 
     def events(self, kind: str, *options: Argument) -> list[Any]:
         """The lines of jsonl that have this type."""

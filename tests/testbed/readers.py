@@ -66,6 +66,16 @@ def speedscope(path: Path) -> Any:
 
 
 @contextlib.contextmanager
+def current_clickhouse(folder: Path) -> Iterator[str]:
+    """The URL of the engine in chdb, which ClickHouse's makers publish."""
+    node = _from_conda("node")
+    env = {"NODE_PATH": str(_installed(CACHE / "chdb/node_modules"))}
+    with Process([node, _SCRIPTS / "chdb_server.cjs", folder], env=env) as server:
+        server.wait_for("http://")
+        yield server.stdout.strip()
+
+
+@contextlib.contextmanager
 def firefox_profiler(path: Path) -> Iterator[Callable[..., Any]]:
     """Gives a function that runs a command of profiler-cli on the file, and returns its JSON."""
     cli = [_from_conda("node"), _installed(_SCRIPTS / "node_modules/.bin/profiler-cli")]
