@@ -12,6 +12,7 @@ import pytest
 
 from testbed.clickhouse import fetch
 from testbed.containers import contained, pid_inside
+from testbed.doctor import checkup
 from testbed.paths import REPOSITORY
 from testbed.process import run
 from testbed.profile import Profile, Stacks
@@ -56,6 +57,7 @@ def test_it_gives_way_to_a_user_and_leaves_nothing_behind(runtime, daemon, hotwi
     daemon.configure()
     daemon.start()
     daemon.wait_for_segments(1)
+    assert checkup(target.pid)["recording"]["state"] == "ok"
     assert hotwick.attach(target, "-d", "500ms").stacks.share(runtime.method("Split.sixty")) > 0
     daemon.process.wait_until(lambda: daemon.process.stderr.count(": recording process") == 2,
                               "its return")

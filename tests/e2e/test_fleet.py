@@ -125,6 +125,10 @@ def test_a_report_has_the_findings_of_the_local_recording(fleet, daemon, recorde
         assert theirs[key] == ours[key]
     assert [each["claim"] for each in theirs["findings"]] == [
         each["claim"] for each in ours["findings"]] != []
+    theirs, ours = (max(map(int, re.findall(r'"longest_ns":(\d+)', report.stdout))) for report in (
+        fleet.run("report", "-e", "locks", "--json"),
+        run([HOTWICK, "report", recorded.folder, "-e", "locks", "--json"])))
+    assert theirs == ours
     assert "2 services" in fleet.run("report").stdout
     for form in ("html", "pprof", "otlp", "speedscope", "jsonl", "sqlite", "jfr"):
         fleet.run("export", "-f", form, "-o", tmp_path / form)

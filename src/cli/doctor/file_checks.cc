@@ -35,6 +35,7 @@ struct Survey {
   size_t libraries = 0;
   size_t assemblies = 0;
   bool is_recorded = false;
+  bool has_daemon = false;
   bool is_cut = false;
 };
 
@@ -78,6 +79,7 @@ Survey TakeSurvey(const Target& target, const os::TargetRoot& root,
   size_t pdb_budget = kMostPdbBytes;
   for (const os::Mapping& mapping : mappings) {
     survey.is_recorded |= mapping.path == "/memfd:hotwick-ring";
+    survey.has_daemon |= mapping.path == "/memfd:hotwick-daemon-ring";
     const bool is_assembly = mapping.path.ends_with(".dll");
     if (!mapping.path.starts_with('/') || mapping.path.starts_with("/memfd:") ||
         (!mapping.executable && !is_assembly) || !seen.insert(mapping.path).second) {
@@ -106,6 +108,7 @@ Survey TakeSurvey(const Target& target, const os::TargetRoot& root,
 }
 
 Check CheckRecording(const Target& target, const Survey& survey) {
+  if (survey.has_daemon) return {"recording", kOk, "the daemon is recording it, and will give way"};
   if (!survey.is_recorded) return {"recording", kOk, "no other hotwick is recording it"};
   const auto tickets = recorder::ListBackground();
   const bool is_ours =

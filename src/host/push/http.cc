@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
 #include <cctype>
 #include <memory>
@@ -168,7 +169,9 @@ Result<Reply> HttpClient::Post(const Request& request) {
 std::string HttpClient::Quote(std::string_view text) const {
   constexpr size_t kMostBytes = 300;
   constexpr std::string_view kHidden = "***";
-  std::string line(text.substr(0, text.find_first_of("\r\n")));
+  std::string line(text.substr(0, text.find_last_not_of("\r\n") + 1));
+  std::ranges::replace_if(
+      line, [](char letter) { return letter == '\r' || letter == '\n'; }, ' ');
   for (const std::string& secret : secrets_) {
     if (secret.empty()) continue;
     for (size_t at = 0; (at = line.find(secret, at)) < kMostBytes; at += kHidden.size()) {

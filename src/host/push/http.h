@@ -23,7 +23,7 @@ struct Reply {
   int status = 0;
   std::string body;
   std::chrono::seconds retry_after{};
-  std::string complaint;  // Unless it succeeded: its status and first line, without our secrets.
+  std::string complaint;  // Unless it succeeded: its status and first words, without our secrets.
 
   bool succeeded() const { return status >= 200 && status < 300; }
 };

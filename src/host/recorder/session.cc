@@ -147,7 +147,8 @@ Status Session::OnHello(std::string_view packet) {
   if (Status chosen = ChooseTrigger(); !chosen) return chosen;
 
   const wire::StartWithEvents start = StartMessage(owner_.settings(), process_.attached);
-  auto ring = SharedRing::Share(socket_.get(), wire::BytesOf(start));
+  auto ring =
+      SharedRing::Share(socket_.get(), wire::BytesOf(start), owner_.settings().rotation != nullptr);
   if (!ring) return ring.error();
   ring_ = std::move(*ring);
   phase_ = Phase::kAwaitingRunning;

@@ -9,8 +9,10 @@
 
 namespace hotwick::recorder {
 
-Result<std::unique_ptr<SharedRing>> SharedRing::Share(int socket, std::string_view message) {
-  const os::Fd fd(memfd_create("hotwick-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+Result<std::unique_ptr<SharedRing>> SharedRing::Share(int socket, std::string_view message,
+                                                      bool of_daemon) {
+  const os::Fd fd(memfd_create(of_daemon ? "hotwick-daemon-ring" : "hotwick-ring",
+                               MFD_CLOEXEC | MFD_ALLOW_SEALING));
   if (!fd || ftruncate(fd.get(), wire::kSharedBytes) != 0 ||
       fcntl(fd.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
     return FailErrno("cannot make shared memory");

@@ -14,7 +14,9 @@ namespace hotwick::recorder {
 class SharedRing {
  public:
   // Makes the ring, and sends `message` over `socket` with its descriptor.
-  static Result<std::unique_ptr<SharedRing>> Share(int socket, std::string_view message);
+  // The memory's name tells `doctor` whose it is.
+  static Result<std::unique_ptr<SharedRing>> Share(int socket, std::string_view message,
+                                                   bool of_daemon = false);
 
   explicit SharedRing(void* memory) : memory_(memory), reader_(memory) {}
   SharedRing(const SharedRing&) = delete;

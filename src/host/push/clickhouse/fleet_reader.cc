@@ -51,15 +51,16 @@ class ServiceReader {
   Status Read(const std::vector<Event>& events) {
     // PREWHERE chooses segments before their arrays become rows.
     Status read = database_.Select(
-        fmt::format("SELECT s, c, sum(w), sum(n), sum(k) FROM {} FINAL ARRAY JOIN sum_event AS e, "
-                    "sum_stack AS s, "
-                    "sum_context AS c, sum_weight AS w, sum_samples AS n, sum_count AS k PREWHERE "
-                    "{} {} GROUP BY s, c",
-                    database_.Table(kSegments.name), ConditionOf(query_), EventCondition(events)),
+        fmt::format(
+            "SELECT s, c, sum(w), sum(n), sum(k), max(l) FROM {} FINAL ARRAY JOIN sum_event AS e, "
+            "sum_stack AS s, sum_context AS c, sum_weight AS w, sum_samples AS n, sum_count AS k, "
+            "sum_longest AS l PREWHERE {} {} GROUP BY s, c",
+            database_.Table(kSegments.name), ConditionOf(query_), EventCondition(events)),
         [&](RowReader& columns) {
           Row& row = rows_.emplace_back();
           uint64_t count = 0;
-          columns.Read(row.stack, row.context, row.amounts.weight, row.amounts.samples, count);
+          columns.Read(row.stack, row.context, row.amounts.weight, row.amounts.samples, count,
+                       row.amounts.longest_ns);
           row.amounts.count = static_cast<double>(count);
         });
     // The server's order varies, and ties in a report should not.

@@ -50,7 +50,8 @@ sum_stack Array(UInt64)
 sum_context Array(UInt64)
 sum_weight Array(UInt64)
 sum_samples Array(UInt32)
-sum_count Array(UInt64))"};
+sum_count Array(UInt64)
+sum_longest Array(UInt64))"};
 
 // The other three are dictionaries. An id is a hash of the rest, and `day` is its last use.
 inline constexpr Table kStacks{"stacks", R"(day Date

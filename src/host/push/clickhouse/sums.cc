@@ -29,7 +29,7 @@ class Summer {
   explicit Summer(const Recording& segment) : segment_(segment) {}
 
   template <typename Item>
-  void Add(Event event, const Item& item, uint64_t scale, double count, Texts texts = {}) {
+  Amounts& Add(Event event, const Item& item, uint64_t scale, double count, Texts texts = {}) {
     const auto [known, added] = by_indexes_.try_emplace({event, item.thread, item.labels, texts});
     if (added) {
       const auto index = static_cast<uint32_t>(contexts_.size());
@@ -41,6 +41,7 @@ class Summer {
     amounts.weight += item.weight * scale;
     amounts.samples += 1;
     amounts.count += count;
+    return amounts;
   }
 
   Sums Finish() const {
@@ -95,15 +96,25 @@ Sums SumSegment(const Recording& segment) {
     if (!wire::AlwaysHasStack(event.kind)) continue;
     Texts texts = event.texts;
     if (event.kind == EventKind::kException) texts[1] = 0;
-    summer.Add(analysis::EventOf(event.kind), event,
-               event.kind == EventKind::kWall ? interval_ns : 1,
-               event.kind == EventKind::kLock ? analysis::WaitsOf(event) : 0, texts);
+    Amounts& amounts = summer.Add(
+        analysis::EventOf(event.kind), event, event.kind == EventKind::kWall ? interval_ns : 1,
+        event.kind == EventKind::kLock ? analysis::WaitsOf(event) : 0, texts);
+    if (event.kind == EventKind::kLock)
+      amounts.longest_ns = std::max(amounts.longest_ns, event.duration_ns);
   }
   return summer.Finish();
 }
 
 void AddSum(Event event, const TimedEvent& like, const Amounts& amounts, double pieces,
             Recording& all) {
+  // The longest wait stays one, and those of the mean length stand for the rest.
+  if (amounts.longest_ns != 0 && amounts.longest_ns < amounts.weight) {
+    AddSum(event, like, {amounts.longest_ns, 1, 1}, 1, all);
+    return AddSum(
+        event, like,
+        {amounts.weight - amounts.longest_ns, amounts.samples, std::max(amounts.count - 1, 1.0)},
+        pieces - 1, all);
+  }
   const uint64_t start_ns = all.settings.start_ns;
   const bool is_time = event == Event::kCpu || event == Event::kWall;
   const uint64_t unit = is_time ? std::max<uint64_t>(all.settings.interval_ns, 1) : 1;

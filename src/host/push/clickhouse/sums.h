@@ -25,9 +25,10 @@ struct Context {
 };
 
 struct Amounts {
-  uint64_t weight = 0;   // Nanoseconds, bytes or exceptions.
-  uint64_t samples = 0;  // That were taken.
-  double count = 0;      // The objects or waits that they stand for.
+  uint64_t weight = 0;      // Nanoseconds, bytes or exceptions.
+  uint64_t samples = 0;     // That were taken.
+  double count = 0;         // The objects or waits that they stand for.
+  uint64_t longest_ns = 0;  // Of those waits.
 };
 
 struct Sums {

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <map>
+#include <sstream>
 #include <tuple>
 #include <utility>
 
 #include "host/analysis/amounts.h"
 #include "host/push/clickhouse/schema.h"
+#include "host/recording/process_labels.h"
 #include "host/store/assembler.h"
 
 namespace hotwick::push::clickhouse {
@@ -104,7 +106,10 @@ struct Totals {
     process.runtime = runtimes.size() == 1 ? *runtimes.begin() : "HotSpot and .NET";
     process.runtime_version = versions.size() == 1 ? *versions.begin() : "";
     process.attached = true;
-    process.command = {"all of", name(services, "services"), "on", all.settings.host};
+    // In words, as the page would quote a text with a space.
+    std::istringstream title(name(services, "services") + " on " + all.settings.host);
+    for (std::string word; title >> word;) process.command.push_back(word);
+    if (services.size() == 1) process.labels[recording::kServiceLabel] = *services.begin();
     for (const std::string& note :
          {fmt::format("Summed from {}, {} to {}.", Many(segments, "segment", "segments"),
                       store::SpellTime(all.settings.start_ns), store::SpellTime(all.end_ns)),

@@ -110,12 +110,14 @@ void Uploader::Add(const Recording& segment, const store::SegmentId& id) {
   std::vector<uint64_t> weights;
   std::vector<uint32_t> samples;
   std::vector<uint64_t> counts;
+  std::vector<uint64_t> longest;
   for (const auto& [context, stack, amounts] : sums.sums) {
     events.push_back(static_cast<uint8_t>(sums.contexts[context].event));
     contexts.push_back(context_ids[context]);
     weights.push_back(amounts.weight);
     samples.push_back(static_cast<uint32_t>(amounts.samples));
     counts.push_back(std::llround(std::min(amounts.count, 0x1p62)));
+    longest.push_back(amounts.longest_ns);
   }
   std::vector<std::string_view> recorded;
   for (const analysis::Event event : analysis::RecordedEvents(settings))
@@ -129,7 +131,7 @@ void Uploader::Add(const Recording& segment, const store::SegmentId& id) {
           settings.alloc_interval_bytes, segment.integrity == recording::Integrity::kComplete,
           process.cpu_ns, process.notes);
   AddPairs(process.dropped, row);
-  row.Add(events, AddStacks(owner, segment, sums), contexts, weights, samples, counts);
+  row.Add(events, AddStacks(owner, segment, sums), contexts, weights, samples, counts, longest);
 }
 
 Status Uploader::Send() {
