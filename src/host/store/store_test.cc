@@ -52,7 +52,8 @@ class StoreTest : public testing::Test {
   }
 
   // Each of its segments lasts a second, and has one sample. The last is left open.
-  void Record(uint64_t run, uint32_t segments, uint64_t interval_ns = kMs, uint64_t delay_s = 0) {
+  void Record(uint64_t run, uint32_t segments, uint64_t interval_ns = kMs,
+              uint64_t delay_s = 0) const {
     const auto id = [&](uint32_t second) {
       return SegmentId{1000 * (delay_s + second + 1), run, second};
     };
