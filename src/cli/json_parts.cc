@@ -33,17 +33,21 @@ std::string SpellLosses(const analysis::Losses& losses) {
       losses.kernel_without_stack, losses.inexact);
 }
 
+std::string SpellLabelSet(const recording::LabelSet& labels) {
+  const auto spell = [](const auto& label) {
+    return JsonString(label.first) + ":" + JsonString(label.second);
+  };
+  return "{" + Join(labels, spell) + "}";
+}
+
 std::string SpellProcess(const recording::Process& process, uint64_t samples) {
-  const std::string labels = Join(process.labels, [](const auto& label) {
-    return fmt::format("{}:{}", JsonString(label.first), JsonString(label.second));
-  });
   return fmt::format(
       R"({{"pid":{},"runtime":{},"runtime_version":{},"command":[{}],"attached":{},"trigger":{},)"
       R"("samples":{},"charged_cpu_ns":{},"notes":[{}]{}}})",
       process.pid, JsonString(process.runtime), JsonString(process.runtime_version),
       Join(process.command, JsonString), process.attached, JsonString(process.trigger), samples,
       process.cpu_ns, Join(process.notes, JsonString),
-      labels.empty() ? "" : R"(,"labels":{)" + labels + "}");
+      process.labels.empty() ? "" : R"(,"labels":)" + SpellLabelSet(process.labels));
 }
 
 std::string SpellPlace(const recording::Frame* place, const recording::Frame* via) {

@@ -24,6 +24,7 @@ std::string Join(const Values& values, const Spell& spell, size_t limit = SIZE_M
 // These give objects.
 std::string SpellLosses(const analysis::Losses& losses);
 std::string SpellProcess(const recording::Process& process, uint64_t samples);
+std::string SpellLabelSet(const recording::LabelSet& labels);
 // As in Site; "null" without a place.
 std::string SpellPlace(const recording::Frame* place, const recording::Frame* via);
 

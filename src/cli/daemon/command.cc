@@ -27,11 +27,8 @@ std::string UsualFolder() {
 }
 
 std::string SpellMatch(const daemon::Match& match) {
-  const std::string labels = Join(match.labels, [](const auto& label) {
-    return os::JsonString(label.first) + ":" + os::JsonString(label.second);
-  });
-  return fmt::format(R"({{"pid":{},"runtime":"{}","labels":{{{}}}}})", match.target.pid,
-                     RuntimeName(match.target.runtime), labels);
+  return fmt::format(R"({{"pid":{},"runtime":"{}","labels":{}}})", match.target.pid,
+                     RuntimeName(match.target.runtime), SpellLabelSet(match.labels));
 }
 
 class DaemonCommand final : public Command {

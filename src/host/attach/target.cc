@@ -156,8 +156,8 @@ std::string_view RuntimeName(RuntimeKind runtime) {
 }
 
 Result<Target> IdentifyTarget(pid_t pid) {
-  auto target = Inspect(pid);
-  if (target) return UnlessStopped(std::move(*target));
+  auto target = InspectTarget(pid);
+  if (target) return target;
   Error error = target.error();
   if (error.error_number == kNoRuntime) error.message += NextStepWithoutRuntime(pid);
   return error;

@@ -38,7 +38,6 @@ class Daemon {
   ~Daemon() {
     eventfd_write(stop_.get(), 1);
     runs_.clear();
-    host_.archive.Trim(base::UnixNs() / base::kNsPerMs);
     for (push::Shipper& shipper : shippers_)
       shipper.Finish(push::Shipper::Clock::now() + kLastPush);
   }

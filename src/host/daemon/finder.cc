@@ -5,12 +5,12 @@
 
 #include <algorithm>
 #include <ctime>
-#include <sstream>
 #include <utility>
 
 #include "base/clock.h"
 #include "host/attach/target_text.h"
 #include "host/daemon/labels.h"
+#include "host/os/stat_fields.h"
 #include "host/recorder/cgroups.h"
 #include "host/recording/process_labels.h"
 
@@ -33,14 +33,10 @@ struct Stat {
 };
 
 std::optional<Stat> ReadStat(pid_t pid) {
-  constexpr int kFieldsBeforeThreads = 17;  // After the name.
-  const std::string text = recorder::TextOf(fmt::format("/proc/{}/stat", pid));
-  std::istringstream fields(text.substr(text.rfind(')') + 1));
-  std::string skipped;
-  for (int field = 0; field < kFieldsBeforeThreads; ++field) fields >> skipped;
-  Stat stat;
-  if (!(fields >> stat.threads >> skipped >> stat.started_ticks)) return std::nullopt;
-  return stat;
+  using os::StatFields;
+  const StatFields fields(recorder::TextOf(fmt::format("/proc/{}/stat", pid)));
+  if (!fields.has(StatFields::kStartTicks)) return std::nullopt;
+  return Stat{fields[StatFields::kThreads], fields[StatFields::kStartTicks]};
 }
 
 std::string HostName() {

@@ -14,6 +14,7 @@
 #include "host/export/html_json.h"
 #include "host/export/html_numbers.h"
 #include "host/export/html_waits.h"
+#include "host/os/digits.h"
 
 namespace hotwick::exports {
 namespace {
@@ -146,7 +147,7 @@ std::optional<std::string> LanesJson(std::span<const Lane> lanes, const Bins& bi
       AppendRuns(spans, bins, track == kExceptions ? 1 : percent_ns, bytes);
     }
     json += fmt::format(R"({}{{"thread":{},"idle":{},"runs":"{}"}})", json.empty() ? "" : ",",
-                        lane.thread, lane.IsIdle(), html::Base64(bytes));
+                        lane.thread, lane.IsIdle(), os::Base64(bytes));
     if (json.size() > kMostLaneBytes && bins.count() > 1) return std::nullopt;
   }
   return '[' + json + ']';

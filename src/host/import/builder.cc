@@ -16,10 +16,20 @@ constexpr size_t kMaxEntries = 50'000'000;         // Of nodes and events togeth
 constexpr size_t kMaxNames = 5'000'000;            // Of frames, threads and processes together.
 constexpr size_t kMaxNameBytes = size_t{1} << 30;
 
-template <typename T>
-void SortByTime(std::vector<T>& items) {
-  if (std::ranges::is_sorted(items, {}, &T::time_ns)) return;
-  std::ranges::stable_sort(items, {}, &T::time_ns);
+// Its samples and events are in time order.
+void SetTimes(recording::Recording& all) {
+  uint64_t first_ns = UINT64_MAX;
+  const auto cover = [&](const auto& items) {
+    if (items.empty()) return;
+    first_ns = std::min(first_ns, items.front().time_ns);
+    all.end_ns = std::max(all.end_ns, items.back().time_ns);
+  };
+  cover(all.samples);
+  cover(all.allocations);
+  cover(all.events);
+  uint64_t& start_ns = all.settings.start_ns;
+  if (first_ns != UINT64_MAX && (start_ns == 0 || first_ns < start_ns)) start_ns = first_ns;
+  all.end_ns = std::max(all.end_ns, start_ns);
 }
 
 }  // namespace
@@ -57,18 +67,15 @@ uint32_t Builder::AddProcess(recording::Process process) {
 }
 
 uint32_t Builder::AddThread(const recording::Thread& thread) {
-  const auto [entry, added] =
-      threads_.try_emplace({thread.process, thread.tid, thread.name}, recording_.threads.size());
-  if (added) {
-    recording_.threads.push_back(thread);
-    name_bytes_ += 2 * thread.name.size();
-  }
-  return entry->second;
+  const size_t known = recording_.threads.size();
+  const uint32_t index = tables_.AddThread(thread);
+  if (index == known) name_bytes_ += 2 * thread.name.size();
+  return index;
 }
 
 uint32_t Builder::AddFrame(const recording::Frame& frame) {
   const size_t known = recording_.frames.size();
-  const uint32_t index = frames_.Add(frame);
+  const uint32_t index = tables_.AddFrame(frame);
   if (index == known) {
     name_bytes_ +=
         frame.name.size() + frame.source_file.size() + frame.module.size() + frame.build_id.size();
@@ -115,7 +122,8 @@ void Builder::Add(recording::TimedEvent event, const recording::EventTexts& text
   if (wire::AlwaysHasStack(event.kind)) event.stack = OrUnknown(event.stack);
   event.duration_ns = std::min(event.duration_ns, kMaxTotal);
   for (size_t slot = 0; slot < texts.size(); ++slot) {
-    event.texts[slot] = texts_.Add(texts[slot].substr(0, recording::format::kMaxEventTextSize));
+    event.texts[slot] =
+        tables_.AddText(texts[slot].substr(0, recording::format::kMaxEventTextSize));
   }
   recording_.events.push_back(event);
 }
@@ -138,7 +146,7 @@ bool Builder::empty() const {
 
 bool Builder::full() const {
   const recording::Recording& all = recording_;
-  return too_heavy_ || name_bytes_ + texts_.memory() > kMaxNameBytes ||
+  return too_heavy_ || name_bytes_ + tables_.text_memory() > kMaxNameBytes ||
          all.frames.size() + all.threads.size() + all.processes.size() > kMaxNames ||
          all.stacks.size() + all.samples.size() + all.allocations.size() + all.events.size() >
              kMaxEntries;
@@ -151,30 +159,15 @@ Error Builder::OverLimit(std::string_view place) const {
       name_, place);
 }
 
-void Builder::SetTimes() {
-  uint64_t first_ns = UINT64_MAX;
-  const auto cover = [&](auto& items) {
-    if (items.empty()) return;
-    SortByTime(items);
-    first_ns = std::min(first_ns, items.front().time_ns);
-    ExtendTo(items.back().time_ns);
-  };
-  cover(recording_.samples);
-  cover(recording_.allocations);
-  cover(recording_.events);
-  uint64_t& start_ns = recording_.settings.start_ns;
-  if (first_ns != UINT64_MAX && (start_ns == 0 || first_ns < start_ns)) start_ns = first_ns;
-  ExtendTo(start_ns);
-}
-
 Result<recording::Recording> Builder::Finish() {
   if (full()) return OverLimit("its end");
   if (recording_.integrity != Integrity::kComplete && empty()) {
     return Fail("{}, and has nothing to read before that: copy or record it again",
                 recording_.problem);
   }
-  SetTimes();
-  return std::move(recording_);
+  recording::Recording all = tables_.Finish();
+  SetTimes(all);
+  return all;
 }
 
 }  // namespace hotwick::imports

@@ -4,16 +4,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <string>
 #include <string_view>
-#include <tuple>
 
 #include "host/os/result.h"
-#include "host/recording/event_records.h"
+#include "host/recording/assembler.h"
 #include "host/recording/format.h"
-#include "host/recording/frame_table.h"
-#include "host/recording/prefix_index.h"
 #include "host/recording/recording.h"
 
 namespace hotwick::imports {
@@ -46,7 +42,7 @@ class Builder {
   uint32_t AddMarker(std::string_view name);  // The frame of "[truncated]" or the like.
   uint32_t AddType(std::string_view name);    // The frame of what was allocated or thrown.
   // The stack in which `parent`, which is kNoStack for a root, calls `frame`.
-  uint32_t AddCall(uint32_t parent, uint32_t frame) { return nodes_.Add(parent, frame); }
+  uint32_t AddCall(uint32_t parent, uint32_t frame) { return tables_.AddCall(parent, frame); }
   // `stack`, or "[unknown]" alone for kNoStack.
   uint32_t OrUnknown(uint32_t stack);
 
@@ -72,15 +68,10 @@ class Builder {
  private:
   // Whether `weight` is above 0 and fits `total`, to which it is then added.
   bool Count(uint64_t weight, uint64_t& total);
-  void SetTimes();
 
   std::string name_;
-  recording::Recording recording_;
-  recording::FrameTable frames_{recording_.frames};
-  recording::TextTable texts_{recording_.texts};
-  recording::PrefixIndex<recording::StackNode, &recording::StackNode::frame> nodes_{
-      recording_.stacks};
-  std::map<std::tuple<uint32_t, uint32_t, std::string>, uint32_t> threads_;
+  recording::Assembler tables_;
+  recording::Recording& recording_ = tables_.recording();
   size_t name_bytes_ = 0;
   uint64_t sample_weight_ = 0;
   uint64_t allocation_weight_ = 0;

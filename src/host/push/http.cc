@@ -9,6 +9,8 @@
 #include <memory>
 #include <optional>
 
+#include "host/os/digits.h"
+
 namespace hotwick::push {
 namespace {
 
@@ -70,21 +72,6 @@ int IsAborted(void* abort, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
   return abort != nullptr && static_cast<const std::atomic<bool>*>(abort)->load() ? 1 : 0;
 }
 
-std::string Base64(std::string_view bytes) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  for (size_t at = 0; at < bytes.size(); at += 3) {
-    const std::string_view three = bytes.substr(at, 3);
-    uint32_t bits = 0;
-    for (size_t i = 0; i < 3; ++i)
-      bits = bits << 8 | (i < three.size() ? static_cast<uint8_t>(three[i]) : 0U);
-    for (size_t i = 0; i < 4; ++i)
-      text += i <= three.size() ? kDigits[bits >> (18 - 6 * i) & 63] : '=';
-  }
-  return text;
-}
-
 }  // namespace
 
 HttpClient::~HttpClient() {
@@ -106,7 +93,9 @@ Result<std::vector<std::string>> HttpClient::MakeHeaders(const Request& request)
   if (!token->empty()) {
     headers.push_back("Authorization: Bearer " + *token);
   } else if (!endpoint_.user.empty()) {
-    secrets_.insert(secrets_.begin(), Base64(endpoint_.user + ":" + *password));
+    std::string basic = os::Base64(endpoint_.user + ":" + *password);
+    basic.resize((basic.size() + 3) / 4 * 4, '=');
+    secrets_.insert(secrets_.begin(), std::move(basic));
     headers.push_back("Authorization: Basic " + secrets_.front());
   }
   if (!endpoint_.tenant.empty()) headers.push_back("X-Scope-OrgID: " + endpoint_.tenant);

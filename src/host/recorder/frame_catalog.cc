@@ -6,6 +6,7 @@
 #include <cstring>
 #include <utility>
 
+#include "host/os/digits.h"
 #include "wire/flight.h"
 
 namespace hotwick::recorder {
@@ -24,12 +25,6 @@ constexpr std::array<std::string_view, 6> kRuntimeLibraries = {
     "libclrjit.so", "libclrgc.so",         "libclrgcexp.so"};
 
 std::string_view FileName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
-std::string Hex(std::string_view bytes) {
-  std::string hex;
-  for (const char byte : bytes) hex += fmt::format("{:02x}", static_cast<uint8_t>(byte));
-  return hex;
-}
 
 Frame Marker(std::string_view name) {
   return {.name = std::string(name),
@@ -113,8 +108,9 @@ bool FrameCatalog::DefineModule(const wire::ModuleRecord& record, std::string_vi
       (path_bytes_ += tail.size()) > kMaxPathBytes) {
     return false;
   }
-  Module module{.path = std::string(tail.substr(record.build_id_size, PATH_MAX)),
-                .build_id = Hex(tail.substr(0, std::min(record.build_id_size, kMaxBuildIdBytes)))};
+  Module module{
+      .path = std::string(tail.substr(record.build_id_size, PATH_MAX)),
+      .build_id = os::Hex(tail.substr(0, std::min(record.build_id_size, kMaxBuildIdBytes)))};
   const bool is_runtime = std::ranges::count(kRuntimeLibraries, FileName(module.path)) != 0;
   module.kind = is_runtime ? FrameKind::kRuntime : FrameKind::kNative;
   module.symbols = symbolizer_.Open(pid_, module.path, module.build_id);

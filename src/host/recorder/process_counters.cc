@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include <filesystem>
-#include <sstream>
 #include <vector>
 
 #include "base/clock.h"
+#include "host/os/stat_fields.h"
 #include "host/recorder/cgroups.h"
 
 namespace hotwick::recorder {
@@ -19,19 +19,10 @@ struct Size {
 
 // None once the process has given up its memory.
 std::optional<Size> ReadSize(pid_t pid) {
-  // The name, which is the second field, may hold anything.
-  const std::string text = TextOf(fmt::format("/proc/{}/stat", pid));
-  std::istringstream fields(text.substr(text.rfind(')') + 1));
-  const auto number_after = [&](int skipped) {
-    for (std::string field; skipped > 0; --skipped) fields >> field;
-    uint64_t number = 0;
-    fields >> number;
-    return number;
-  };
-  const uint64_t threads = number_after(17);
-  const uint64_t pages = number_after(3);
+  const os::StatFields stat(TextOf(fmt::format("/proc/{}/stat", pid)));
+  const uint64_t pages = stat[os::StatFields::kResidentPages];
   if (pages == 0) return std::nullopt;
-  return Size{threads, pages * static_cast<uint64_t>(sysconf(_SC_PAGESIZE))};
+  return Size{stat[os::StatFields::kThreads], pages * static_cast<uint64_t>(sysconf(_SC_PAGESIZE))};
 }
 
 }  // namespace

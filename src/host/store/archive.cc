@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "base/clock.h"
 #include "host/os/planted_file.h"
 #include "host/store/segment_reader.h"
 
@@ -73,7 +74,7 @@ Status Archive::Recover() {
       const std::string path = PathOf(folder, name);
       if (SizeOnDisk(path) == 0 && unlink(path.c_str()) == 0) continue;
       const auto left = ReadSegment(path);
-      const Status sealed = SealIn(folder, name.id, left ? left->end_ns / 1'000'000 : 0);
+      const Status sealed = SealIn(folder, name.id, left ? left->end_ns / base::kNsPerMs : 0);
       if (!sealed) outcome = sealed;
     }
   }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/clock.h"
 #include "host/analysis/filter.h"
 #include "host/recording/reader.h"
 #include "host/store/joiner.h"
@@ -15,10 +16,10 @@
 namespace hotwick::store {
 namespace {
 
+using base::kNsPerMs;
 using recording::Integrity;
 using recording::Recording;
 
-constexpr uint64_t kNsPerMs = 1'000'000;
 // Some samples lie a little outside their segment.
 constexpr uint64_t kSlackMs = 10'000;
 

@@ -1,6 +1,7 @@
 #include "host/store/joiner.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 namespace hotwick::store {
@@ -19,15 +20,15 @@ void Joiner::Add(const Recording& segment, const SegmentName& name) {
   intervals_ns_.insert(segment.settings.interval_ns);
   all.end_ns = std::max(all.end_ns, segment.end_ns);
 
-  Run& run = runs_[name.id.run];
-  run.process = AddProcess(segment.processes[0]);
+  const uint32_t process = AddProcess(segment.processes[0]);
+  RunSpan& run = runs_[{process, name.id.run}];
   run.first = std::min(run.first, name.id.sequence);
   run.last = std::max(run.last, name.id.sequence);
   ++run.segments;
   run.start_ns = std::min(run.start_ns, segment.settings.start_ns);
   run.end_ns = std::max(run.end_ns, segment.end_ns);
   if (name.mark && segment.integrity == recording::Integrity::kCut) ++run.cut;
-  AddEvents(segment, run.process, name.id.run);
+  AddEvents(segment, process, name.id.run);
 }
 
 uint32_t Joiner::AddProcess(const recording::Process& process) {
@@ -104,22 +105,11 @@ Recording Joiner::Finish() {
   for (auto& event : all.events) {
     if (event.kind == EventKind::kWall) event.weight = in_intervals(event.weight);
   }
-  std::vector<uint64_t> missing(all.processes.size());
-  std::vector<uint64_t> cut(all.processes.size());
-  std::vector<std::vector<std::pair<uint64_t, uint64_t>>> spans(all.processes.size());
-  for (const auto& [id, run] : runs_) {
-    const uint64_t span = uint64_t{run.last} - run.first + 1;
-    missing[run.process] += span - std::min(span, run.segments);
-    cut[run.process] += run.cut;
-    spans[run.process].emplace_back(run.start_ns, run.end_ns);
-  }
-  for (size_t index = 0; index < all.processes.size(); ++index) {
-    for (const std::string& note :
-         {NoteMissingSegments(missing[index]), NoteCutSegments(cut[index]),
-          NoteGaps(TimeBetween(spans[index])),
-          NoteMixedIntervals(intervals_ns_.size() > 1, interval_ns)}) {
-      if (!note.empty()) all.processes[index].notes.push_back(note);
-    }
+  std::vector<std::vector<RunSpan>> runs(all.processes.size());
+  for (const auto& [key, run] : runs_) runs[key.first].push_back(run);
+  for (size_t index = 0; index < runs.size(); ++index) {
+    std::ranges::move(NoteShortfalls({&runs[index], 1}, intervals_ns_.size() > 1, interval_ns),
+                      std::back_inserter(all.processes[index].notes));
   }
   return all;
 }

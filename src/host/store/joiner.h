@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "host/recording/recording.h"
-#include "host/store/assembler.h"
+#include "host/store/merging.h"
 #include "host/store/segment_name.h"
 
 namespace hotwick::store {
@@ -22,19 +22,10 @@ class Joiner {
   void Add(const recording::Recording& segment, const SegmentName& name);
 
   bool empty() const { return runs_.empty(); }
-  bool full() const { return all_.full(); }
+  bool full() const { return IsFull(all_); }
   recording::Recording Finish();
 
  private:
-  struct Run {
-    uint32_t process = 0;
-    uint32_t first = UINT32_MAX;
-    uint32_t last = 0;
-    uint64_t segments = 0;
-    uint64_t cut = 0;
-    uint64_t start_ns = UINT64_MAX;
-    uint64_t end_ns = 0;
-  };
   // A total of time, which may begin again with each run.
   struct Counter {
     uint64_t run = 0;
@@ -46,10 +37,10 @@ class Joiner {
   void AddEvents(const recording::Recording& segment, uint32_t process, uint64_t run);
   void KeepCounting(uint32_t process, uint64_t run, recording::TimedEvent& reading);
 
-  Assembler all_;  // Until the end, CPU and wall time weigh nanoseconds.
+  recording::Assembler all_;  // Until the end, CPU and wall time weigh nanoseconds.
   std::map<std::tuple<uint32_t, std::vector<std::string>, recording::LabelSet>, uint32_t>
       processes_;
-  std::map<uint64_t, Run> runs_;
+  std::map<std::pair<uint32_t, uint64_t>, RunSpan> runs_;      // By process and run.
   std::map<std::pair<uint32_t, uint32_t>, Counter> counters_;  // By process and name.
   std::set<uint64_t> intervals_ns_;
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "base/clock.h"
 #include "host/recording/process_labels.h"
 
 namespace hotwick::store {
@@ -32,7 +33,8 @@ std::string Query::Describe() const {
 }
 
 std::string SpellTime(uint64_t unix_ns) {
-  return fmt::format("{:%FT%TZ}", fmt::gmtime(static_cast<std::time_t>(unix_ns / 1'000'000'000)));
+  return fmt::format("{:%FT%TZ}",
+                     fmt::gmtime(static_cast<std::time_t>(unix_ns / base::kNsPerSecond)));
 }
 
 }  // namespace hotwick::store

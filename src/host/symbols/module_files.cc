@@ -13,6 +13,7 @@
 #include <filesystem>
 #include <string_view>
 
+#include "host/os/digits.h"
 #include "host/os/process.h"
 
 namespace hotwick::symbols {
@@ -150,10 +151,7 @@ std::optional<os::ElfFile> FindSharedDwarfFile(const os::ElfFile& file) {
   const size_t end = link.find('\0');
   const auto root = os::TargetRoot::At("/");
   if (!root || end == std::string_view::npos || link.size() < end + 3) return std::nullopt;
-  std::string build_id;
-  for (const char byte : link.substr(end + 1)) {
-    build_id += fmt::format("{:02x}", static_cast<uint8_t>(byte));
-  }
+  const std::string build_id = os::Hex(link.substr(end + 1));
   if (auto elf = IfOfBuild(root->OpenFile(PathOfBuild(build_id)), build_id)) return elf;
   std::error_code failure;
   const auto own =

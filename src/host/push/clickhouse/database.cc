@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "host/export/gzip.h"
+#include "host/os/digits.h"
 
 namespace hotwick::push::clickhouse {
 
@@ -15,11 +16,7 @@ Status CheckName(std::string_view name) {
   return Fail("'{}' is not a name of up to 64 letters, digits, _ and -", name);
 }
 
-std::string Text(std::string_view bytes) {
-  std::string digits;
-  for (const char byte : bytes) digits += fmt::format("{:02x}", static_cast<uint8_t>(byte));
-  return fmt::format("unhex('{}')", digits);
-}
+std::string Text(std::string_view bytes) { return fmt::format("unhex('{}')", os::Hex(bytes)); }
 
 Result<std::string> Database::Post(Request request) {
   request.headers.emplace_back("Content-Type: application/octet-stream");

@@ -11,7 +11,7 @@
 #include "host/push/clickhouse/schema.h"
 #include "host/push/clickhouse/sums.h"
 #include "host/push/clickhouse/survey.h"
-#include "host/store/assembler.h"
+#include "host/store/merging.h"
 
 namespace hotwick::push::clickhouse {
 namespace {
@@ -45,7 +45,7 @@ std::string EventCondition(std::vector<Event> events) {
 // Adds one service's sums to a recording.
 class ServiceReader {
  public:
-  ServiceReader(Database& database, store::Query query, store::Assembler& all)
+  ServiceReader(Database& database, store::Query query, recording::Assembler& all)
       : database_(database), query_(std::move(query)), all_(all) {}
 
   Status Read(const std::vector<Event>& events) {
@@ -191,7 +191,7 @@ class ServiceReader {
     for (const Row& row : rows_) {
       KnownContext context = contexts_[row.context];
       if (!context.event) ++unnamed_;
-      if (!context.event || all_.full()) continue;
+      if (!context.event || store::IsFull(all_)) continue;
       context.like.stack = stacks_[row.stack];
       const double kept = std::min(1.0, kEnoughPieces / std::max(samples[context.event], 1.0));
       AddSum(*context.event, context.like, row.amounts,
@@ -201,7 +201,7 @@ class ServiceReader {
 
   Database& database_;
   store::Query query_;
-  store::Assembler& all_;
+  recording::Assembler& all_;
   std::vector<Row> rows_;
   std::unordered_map<uint64_t, KnownContext> contexts_;
   std::unordered_map<uint64_t, uint32_t> stacks_;
@@ -213,7 +213,7 @@ class ServiceReader {
 Result<recording::Recording> ReadFleet(Database& database, const store::Query& query,
                                        const std::vector<Event>& events) {
   if (const Result<Setup> setup = ReadSetup(database); !setup) return setup.error();
-  store::Assembler all;
+  recording::Assembler all;
   const auto services = Survey(database, query, all.recording());
   if (!services) return services.error();
   uint64_t unnamed = 0;
@@ -222,7 +222,7 @@ Result<recording::Recording> ReadFleet(Database& database, const store::Query& q
     narrower.service = service;
     ServiceReader reader(database, std::move(narrower), all);
     if (Status read = reader.Read(events); !read) return read.error();
-    if (all.full())
+    if (store::IsFull(all))
       return Fail("those sums are too many to hold: choose less with --service, --from and --to");
     unnamed += reader.unnamed();
   }

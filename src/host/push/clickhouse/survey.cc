@@ -8,17 +8,17 @@
 #include <tuple>
 #include <utility>
 
+#include "base/clock.h"
 #include "host/analysis/amounts.h"
 #include "host/push/clickhouse/schema.h"
 #include "host/recording/process_labels.h"
-#include "host/store/assembler.h"
+#include "host/store/merging.h"
 
 namespace hotwick::push::clickhouse {
 namespace {
 
 using analysis::Many;
-
-constexpr uint64_t kNsInMs = 1'000'000;
+using base::kNsPerMs;
 
 std::string LabelValue(std::string_view key) {
   return fmt::format("label_values[indexOf(label_keys, {})]", Text(key));
@@ -83,9 +83,10 @@ struct Totals {
     start_ms = std::min(start_ms, run.start_ms);
     end_ms = std::max(end_ms, run.end_ms);
     segments += run.segments;
-    missing += std::max<uint64_t>(uint64_t{run.last} - run.first + 1, run.segments) - run.segments;
-    cut += run.cut;
-    spans_ms[{run.service, run.host, run.pid}].emplace_back(run.start_ms, run.end_ms);
+    const auto [owner, added] = owners.try_emplace({run.service, run.host, run.pid}, runs.size());
+    if (added) runs.emplace_back();
+    runs[owner->second].push_back({run.start_ms * kNsPerMs, run.end_ms * kNsPerMs, run.first,
+                                   run.last, run.segments, run.cut});
     process.cpu_ns += run.cpu_ns;
     for (size_t at = 0; at < run.dropped_counts.size(); ++at) {
       process.dropped[run.dropped_reasons[at]] += run.dropped_counts[at];
@@ -96,13 +97,11 @@ struct Totals {
     const auto name = [](const std::set<std::string>& names, std::string_view many) {
       return names.size() == 1 ? *names.begin() : fmt::format("{} {}", names.size(), many);
     };
-    uint64_t gaps_ms = 0;
-    for (const auto& [owner, spans] : spans_ms) gaps_ms += store::TimeBetween(spans);
     all.summed = true;
     all.settings = settings;
     all.settings.host = name(hosts, "hosts");
-    all.settings.start_ns = start_ms * kNsInMs;
-    all.end_ns = std::max(start_ms, end_ms) * kNsInMs;
+    all.settings.start_ns = start_ms * kNsPerMs;
+    all.end_ns = std::max(start_ms, end_ms) * kNsPerMs;
     process.runtime = runtimes.size() == 1 ? *runtimes.begin() : "HotSpot and .NET";
     process.runtime_version = versions.size() == 1 ? *versions.begin() : "";
     process.attached = true;
@@ -110,14 +109,11 @@ struct Totals {
     std::istringstream title(name(services, "services") + " on " + all.settings.host);
     for (std::string word; title >> word;) process.command.push_back(word);
     if (services.size() == 1) process.labels[recording::kServiceLabel] = *services.begin();
-    for (const std::string& note :
-         {fmt::format("Summed from {}, {} to {}.", Many(segments, "segment", "segments"),
-                      store::SpellTime(all.settings.start_ns), store::SpellTime(all.end_ns)),
-          store::NoteMissingSegments(missing), store::NoteCutSegments(cut),
-          store::NoteGaps(gaps_ms * kNsInMs),
-          store::NoteMixedIntervals(intervals_ns.size() > 1, settings.interval_ns)}) {
-      store::AddNote(note, process);
-    }
+    process.notes = store::NoteShortfalls(runs, intervals_ns.size() > 1, settings.interval_ns);
+    process.notes.insert(
+        process.notes.begin(),
+        fmt::format("Summed from {}, {} to {}.", Many(segments, "segment", "segments"),
+                    store::SpellTime(all.settings.start_ns), store::SpellTime(all.end_ns)));
     for (const std::string& note : notes) store::AddNote(note, process);
     all.processes = {process};
   }
@@ -129,15 +125,13 @@ struct Totals {
   std::set<std::string> notes;
   std::set<uint64_t> intervals_ns;
   std::map<std::tuple<std::string, std::string, uint32_t>,
-           std::vector<std::pair<uint64_t, uint64_t>>>
-      spans_ms;
+           size_t> owners;  // Indexes of `runs`.
+  std::vector<std::vector<store::RunSpan>> runs;
   recording::Settings settings{.cpu = false};
   recording::Process process;
   uint64_t start_ms = UINT64_MAX;
   uint64_t end_ms = 0;
   uint64_t segments = 0;
-  uint64_t missing = 0;
-  uint64_t cut = 0;
 };
 
 // The commonest values of an expression, among the segments that a query finds.
@@ -169,8 +163,8 @@ std::string TellWhatThereIs(Database& database, store::Query query) {
 }  // namespace
 
 std::string ConditionOf(const store::Query& query) {
-  std::string sql = fmt::format("end_ms >= {}", query.from_ns.value_or(0) / kNsInMs);
-  if (query.to_ns) sql += fmt::format(" AND end_ms < {}", *query.to_ns / kNsInMs);
+  std::string sql = fmt::format("end_ms >= {}", query.from_ns.value_or(0) / kNsPerMs);
+  if (query.to_ns) sql += fmt::format(" AND end_ms < {}", *query.to_ns / kNsPerMs);
   if (query.service) sql += " AND service = " + Text(*query.service);
   std::map<std::string, std::vector<std::string>> choices;
   for (const auto& [key, value, negated] : query.where) {

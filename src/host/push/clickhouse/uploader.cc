@@ -7,6 +7,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/clock.h"
 #include "host/push/clickhouse/schema.h"
 #include "host/recording/process_labels.h"
 
@@ -49,8 +50,8 @@ Status Uploader::Begin() {
   const Result<Setup> setup = ReadSetup(database_);
   if (!setup) return setup.error();
   // The last batch has failed, or the tables may have been made anew.
-  if (std::exchange(sent_to_, 0) != setup->written_ns) sent_.assign(kSentPlaces, 0);
-  sent_.resize(kSentPlaces);
+  if (std::exchange(sent_to_, 0) != setup->written_ns || sent_.empty())
+    sent_.assign(kSentPlaces, 0);
   setup_ns_ = setup->written_ns;
   return {};
 }
@@ -97,7 +98,7 @@ std::vector<uint64_t> Uploader::AddStacks(const Owner& owner, const Recording& s
 void Uploader::Add(const Recording& segment, const store::SegmentId& id) {
   const recording::Process& process = segment.processes.front();
   const recording::Settings& settings = segment.settings;
-  const uint64_t end_ms = segment.end_ns / 1'000'000;
+  const uint64_t end_ms = segment.end_ns / base::kNsPerMs;
   Owner owner{static_cast<uint16_t>(end_ms / kMsPerDay),
               std::string(recording::LabelOf(process.labels, recording::kServiceLabel))};
   owner.hash = HashOf(owner.service, owner.day);
