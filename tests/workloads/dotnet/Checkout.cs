@@ -2,7 +2,7 @@
 // Usage: Checkout [requests]   (it serves them at the end of its input)
 // Truth: on four threads of the pool, each request waits in Reserve for the Checkout.Stock, which its
 // holder keeps while it sleeps in Query, and throws one Checkout.BadCoupon in Redeem. At the end it
-// asks for a collection.
+// asks for a collection, which a catalogue outlives.
 using System;
 using System.Linq;
 using System.Runtime.CompilerServices;
@@ -46,6 +46,9 @@ static class Checkout
         Console.WriteLine("READY");
         while (Console.In.Read() >= 0) { }
         Task.WaitAll(Enumerable.Range(0, requests).Select(_ => Task.Run(Handle)).ToArray());
+        // .NET samples about every 100 KB, so nothing smaller is sure to be seen alive.
+        var catalogue = new byte[256 << 10];
         GC.Collect();
+        GC.KeepAlive(catalogue);
     }
 }
