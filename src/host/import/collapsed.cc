@@ -1,7 +1,5 @@
 #include "host/import/collapsed.h"
 
-#include <iconv.h>
-
 #include <algorithm>
 #include <charconv>
 #include <optional>
@@ -10,6 +8,7 @@
 #include "host/import/builder.h"
 #include "host/os/progress.h"
 #include "host/os/trim.h"
+#include "host/os/utf16.h"
 #include "host/recording/untimed.h"
 
 namespace hotwick::imports {
@@ -21,21 +20,12 @@ using recording::Recording;
 constexpr std::string_view kBlanks = " \t";
 constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
 
-// Windows PowerShell saves redirected output as UTF-16. What does not convert ends the text.
+// Windows PowerShell saves redirected output as UTF-16.
 std::string_view AsUtf8(std::string_view bytes, std::string& converted) {
-  if (!bytes.starts_with("\xff\xfe") && !bytes.starts_with("\xfe\xff")) return bytes;
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<intptr_t>(converter) == -1) return bytes;
-  converted.resize(bytes.size() / 2 * 3);
-  char* in = const_cast<char*>(bytes.data());
-  char* out = converted.data();
-  size_t in_left = bytes.size();
-  size_t out_left = converted.size();
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  converted.resize(converted.size() - out_left);
+  if (!os::HasUtf16Mark(bytes)) return bytes;
+  converted = os::FromMarkedUtf16(bytes);
   // A broken last line, so that the loss is told.
-  if (in_left != 0) converted += "\n?";
+  if (bytes.size() % 2 != 0) converted += "\n?";
   return converted;
 }
 
