@@ -4,6 +4,7 @@ project(hotwick VERSION 0.1.0 LANGUAGES C CXX)
 option(HOTWICK_WERROR "Treat compiler warnings as errors" OFF)
 option(HOTWICK_SANITIZE "Build the unit tests alone, under ASan and UBSan" OFF)
 option(HOTWICK_FUZZ "Build the fuzzers alone; needs clang" OFF)
+option(HOTWICK_BUNDLE "Install the CLI with its libraries; needs the static glibc" ON)
 option(HOTWICK_TESTS "Build the unit tests" ON)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -26,9 +27,12 @@ foreach(folder
     base wire unwind rewrite/bytecode rewrite/il
     agent/signal agent/probe agent/core agent/hotspot agent/coreclr agent
     host/os host/attach host/symbols host/recording host/heap host/probe host/recorder
-    host/analysis host/import host/export host/store host/push host/daemon cli)
+    host/analysis host/import host/export host/store host/push host/daemon cli package)
   add_subdirectory(src/${folder})
 endforeach()
+if(NOT HOTWICK_SANITIZE)
+  include(cmake/Install.cmake)
+endif()
 if(HOTWICK_TESTS)
   add_subdirectory(tests/contract)
 endif()

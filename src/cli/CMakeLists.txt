@@ -11,5 +11,11 @@ if(NOT HOTWICK_SANITIZE)
   target_compile_options(hotwick PRIVATE -O1)
   target_link_libraries(hotwick PRIVATE hotwick_cli)
   add_dependencies(hotwick agent)
-  set_target_properties(hotwick PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+  # Installed in lib/hotwick, it has its libraries beside it; in bin/, this path leads nowhere. Only
+  # the old kind of tag also holds for what those libraries need, and outranks LD_LIBRARY_PATH.
+  target_link_options(hotwick PRIVATE LINKER:--disable-new-dtags)
+  set_target_properties(hotwick PROPERTIES
+    INSTALL_RPATH "$ORIGIN/../hotwick"
+    BUILD_WITH_INSTALL_RPATH ON
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 endif()

@@ -79,7 +79,9 @@ HttpClient::~HttpClient() {
 }
 
 Status HttpClient::CheckLibrary() {
-  return Library() != nullptr ? Status{} : Fail("cannot load libcurl.so.4: install libcurl4");
+  return Library() != nullptr
+             ? Status{}
+             : Fail("cannot load libcurl.so.4: install libcurl4; one built for musl will not do");
 }
 
 Result<std::vector<std::string>> HttpClient::MakeHeaders(const Request& request) {

@@ -29,10 +29,12 @@ constexpr std::string_view kSocketName = "socket";
 constexpr std::string_view kFolderPrefix = "hotwick-";
 constexpr std::array kParents{"/tmp", "/var/tmp", "/dev/shm", "/run"};
 
+// We run from PREFIX/lib/hotwick when installed, and from PREFIX/bin in a build.
 Result<std::string> InstalledAgent() {
   std::error_code failure;
-  const fs::path agent =
-      fs::read_symlink("/proc/self/exe", failure).parent_path().parent_path() / "lib" / kAgentName;
+  const fs::path folder = fs::read_symlink("/proc/self/exe", failure).parent_path();
+  const fs::path above = folder.parent_path();
+  const fs::path agent = (folder.filename() == "hotwick" ? above : above / "lib") / kAgentName;
   if (access(agent.c_str(), R_OK) != 0) {
     return FailErrno("the installation is incomplete: cannot read the agent at {}", agent.string());
   }
