@@ -16,7 +16,8 @@ include(cmake/Folders.cmake)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-if(HOTWICK_TESTS OR HOTWICK_FUZZ)
+# The fuzzers' seeds are x86-64 code.
+if((HOTWICK_TESTS OR HOTWICK_FUZZ) AND HOTWICK_ARCHITECTURE STREQUAL x86_64)
   add_subdirectory(tests/fuzz)
 endif()
 if(HOTWICK_FUZZ)

@@ -12,6 +12,19 @@ if(HOTWICK_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+# A build has the x86_64/ or the arm64/ part of each folder.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set(HOTWICK_ARCHITECTURE x86_64)
+  set(HOTWICK_OTHER_ARCHITECTURE arm64)
+elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  set(HOTWICK_ARCHITECTURE arm64)
+  set(HOTWICK_OTHER_ARCHITECTURE x86_64)
+  # `char` then means the same on both. The notes are about the ABI of GCC before 10.
+  add_compile_options(-fsigned-char -Wno-psabi)
+else()
+  message(FATAL_ERROR "hotwick runs on x86-64 and arm64, not on ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 if(HOTWICK_TESTS)
@@ -23,6 +36,16 @@ endif()
 # Code that is loaded into a target brings no C++ runtime with it.
 set(HOTWICK_AGENT_FLAGS -fPIC -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-plt
   -fvisibility=hidden -fvisibility-inlines-hidden)
+
+# Below `root`, makes "<folder>/name.h" lead to src/<folder>/name.h, and "arch/<folder>/name.h" to
+# the file of that name in this architecture's part of the folder.
+function(hotwick_link_headers root folder)
+  get_filename_component(parent "${folder}" DIRECTORY)
+  file(MAKE_DIRECTORY "${root}/${parent}" "${root}/arch/${parent}")
+  set(source "${PROJECT_SOURCE_DIR}/src/${folder}")
+  file(CREATE_LINK "${source}" "${root}/${folder}" SYMBOLIC)
+  file(CREATE_LINK "${source}/${HOTWICK_ARCHITECTURE}" "${root}/arch/${folder}" SYMBOLIC)
+endfunction()
 
 # hotwick_test(name SOURCES file... LINKS library...) defines <name>_test, which ctest runs.
 function(hotwick_test name)
@@ -48,6 +71,7 @@ function(hotwick_folder)
   set(target hotwick_${name})
 
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cc)
+  list(FILTER sources EXCLUDE REGEX "(^|/)${HOTWICK_OTHER_ARCHITECTURE}/")
   set(tests ${sources})
   list(FILTER tests INCLUDE REGEX "_test\\.cc$")
   list(FILTER sources EXCLUDE REGEX "_test\\.cc$")
@@ -56,9 +80,7 @@ function(hotwick_folder)
   endif()
 
   set(include_root "${PROJECT_BINARY_DIR}/include/${name}")
-  get_filename_component(link_parent "${include_root}/${folder}" DIRECTORY)
-  file(MAKE_DIRECTORY "${link_parent}")
-  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${include_root}/${folder}" SYMBOLIC)
+  hotwick_link_headers("${include_root}" "${folder}")
 
   list(TRANSFORM arg_USES REPLACE "/" "_")
   list(TRANSFORM arg_USES PREPEND hotwick_)

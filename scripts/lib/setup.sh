@@ -9,11 +9,11 @@ readonly PYTHON=/usr/bin/python3
 readonly CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/hotwick
 readonly OLDEST_NODE=18
 
-readonly BUILD_PACKAGES=(
-  g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev libzstd-dev zlib1g-dev
-  libprotozero-dev nlohmann-json3-dev libelf-dev libdw-dev libiberty-dev libsqlite3-dev
-  libcapstone-dev libxxhash-dev
+readonly LIBRARY_PACKAGES=(
+  libcli11-dev libfmt-dev libzstd-dev zlib1g-dev libprotozero-dev nlohmann-json3-dev libelf-dev
+  libdw-dev libiberty-dev libsqlite3-dev libcapstone-dev libxxhash-dev
 )
+readonly BUILD_PACKAGES=(g++ cmake ninja-build pkg-config "${LIBRARY_PACKAGES[@]}")
 readonly UNIT_TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev)
 
 # With paths below the root, clones in other folders share what ccache holds.

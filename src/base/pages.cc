@@ -1,8 +1,13 @@
 #include "base/pages.h"
 
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
 
 namespace hotwick::base {
 
@@ -30,11 +35,18 @@ void FreePages(void* pages, size_t bytes) {
   if (pages != nullptr) munmap(pages, bytes);
 }
 
-// The kernel refuses pages that the program has locked with mlockall, and callers count on zeroes.
 void DiscardPages(void* pages, size_t bytes) {
-  if (madvise(pages, bytes, MADV_DONTNEED) == 0) return;
-  syscall(SYS_munlock, pages, bytes);
-  madvise(pages, bytes, MADV_DONTNEED);
+  // The kernel would round up to its own page size, and take a neighbour's bytes too.
+  const size_t page = getauxval(AT_PAGESZ);
+  const size_t head = std::min(bytes, -reinterpret_cast<uintptr_t>(pages) % page);
+  const size_t whole = (bytes - head) / page * page;
+  char* first = static_cast<char*>(pages) + head;
+  std::memset(pages, 0, head);
+  std::memset(first + whole, 0, bytes - head - whole);
+  // It refuses pages that the program has locked with mlockall, and callers count on zeroes.
+  if (whole == 0 || madvise(first, whole, MADV_DONTNEED) == 0) return;
+  syscall(SYS_munlock, first, whole);
+  madvise(first, whole, MADV_DONTNEED);
 }
 
 }  // namespace hotwick::base

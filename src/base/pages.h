@@ -4,6 +4,7 @@
 
 namespace hotwick::base {
 
+// The smallest. Some arm64 kernels have pages of 16 or 64 KB.
 inline constexpr size_t kPageSize = 4096;
 
 // Zeroed memory straight from the kernel: freeing it really returns it, and the target's malloc

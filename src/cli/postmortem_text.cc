@@ -119,7 +119,7 @@ class Parts {
     if (!crash.instruction_bytes.empty()) heading += fmt::format("  [{}]", crash.instruction_bytes);
     Heading(heading);
     std::vector<std::string> cells;
-    for (const auto& [name, value] : First(crash.registers, Rows(0, 20))) {
+    for (const auto& [name, value] : First(crash.registers, Rows(0, 36))) {
       cells.push_back(fmt::format("{:>6} {:<18}", name, value));
     }
     constexpr size_t kInRow = 4;

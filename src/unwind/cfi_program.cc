@@ -27,6 +27,7 @@ enum Opcode : uint8_t {
   kValOffset = 0x14,
   kValOffsetSigned = 0x15,
   kValExpression = 0x16,
+  kNegateReturnState = 0x2d,
   kGnuArgsSize = 0x2e,
   kAdvance = 0x40,
   kOffset = 0x80,
@@ -64,6 +65,7 @@ bool CfiProgram::Execute(DwarfCursor& code) {
   const uint8_t operand = byte & kOperandMask;
   switch (byte > kOperandMask ? byte - operand : byte) {
     case kNop:
+    case kNegateReturnState:  // Every return address loses its signature anyway.
       return true;
     case kAdvance:
       location_ += units_.code * operand;

@@ -26,7 +26,7 @@ class CfiProgram {
 
  private:
   struct Row {
-    Rule rule;
+    Rule rule{.return_offset = Rule::JustCalled().return_offset};
     bool cfa_known = false;
     bool fp_known = true;
     bool return_known = true;

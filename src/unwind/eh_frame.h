@@ -21,4 +21,7 @@ std::optional<NativeFunction> FindInEhFrame(const Memory& memory, uintptr_t tabl
 // jump to its target.
 std::optional<Rule> LinkageStubRule(const Memory& memory, uintptr_t instruction);
 
+// Whether `address` is the start of a signal trampoline. Not all of them have an .eh_frame.
+bool IsSignalReturn(const Memory& memory, uintptr_t address);
+
 }  // namespace hotwick::unwind

@@ -10,7 +10,7 @@
 namespace hotwick::unwind {
 
 // How to get from a frame to its caller, at one instruction. The CFA is the caller's stack
-// pointer, and the return address lies in the word below it.
+// pointer.
 struct Rule {
   enum class Cfa : uint8_t {
     kOffset,     // base + cfa_offset
@@ -25,23 +25,30 @@ struct Rule {
   };
 
   static constexpr int32_t kPushedByCall = -8;
+  // Only the registers of an interrupted frame can give this one.
+  static constexpr int32_t kInLinkRegister = INT32_MAX;
 
   Cfa cfa = Cfa::kOffset;
   Register base = kStackPointer;
   Fp fp = Fp::kKept;
   int32_t cfa_offset = 0;
   int32_t fp_offset = 0;
-  // Any other place means that no call made this frame: a fault handler built it by hand, below
-  // the red zone, and it holds the address of the faulting instruction.
+  // From the CFA. Where calls push, any other place means that no call made this frame: a fault
+  // handler built it by hand, below the red zone, with the address of the faulting instruction.
   int32_t return_offset = kPushedByCall;
 
   // At a function's first instruction, and in a leaf that pushes nothing.
-  static constexpr Rule JustCalled() { return {.cfa_offset = 8}; }
-  // In a frame that has pushed the frame pointer and then pointed it there.
+  static constexpr Rule JustCalled() {
+    return kHasLinkRegister ? Rule{.return_offset = kInLinkRegister} : Rule{.cfa_offset = 8};
+  }
+  // In a frame that begins with the return address and the frame pointer, which points there.
   static constexpr Rule FramePointer() {
     return {.base = kFramePointer, .fp = Fp::kAtCfa, .cfa_offset = 16, .fp_offset = -16};
   }
 
+  constexpr bool uses_link_register() const {
+    return kHasLinkRegister && return_offset == kInLinkRegister;
+  }
   constexpr bool operator==(const Rule&) const = default;
 };
 
@@ -58,8 +65,9 @@ struct Rule {
   }
   const uintptr_t fp_slot = (rule.fp == Rule::Fp::kAtCfa ? cfa : frame.fp) + rule.fp_offset;
   if (rule.fp != Rule::Fp::kKept && !stack.Read(fp_slot, &fp, sizeof(fp))) return false;
-  const bool called = rule.return_offset == Rule::kPushedByCall;
-  frame.pc = called ? ProgramCounter::AfterCall(address) : ProgramCounter::Interrupted(address);
+  const bool called = kHasLinkRegister || rule.return_offset == Rule::kPushedByCall;
+  frame.pc = called ? ProgramCounter::AfterCall(WithoutSignature(address))
+                    : ProgramCounter::Interrupted(address);
   frame.sp = cfa;
   frame.fp = fp;
   return true;
@@ -68,12 +76,12 @@ struct Rule {
 bool MoveByRareRule(FrameContext& frame, const Rule& rule, const MemoryCopy& stack,
                     const Registers* registers);
 
-// The caller is always higher on the stack; there is none when a read fails or `rule` has none.
-// `registers` may be null; only an interrupted frame has them, and few rules need them.
+// The caller is higher on the stack, unless the link register led to it. There is none when a read
+// fails or `rule` has none. `registers` may be null; only an interrupted frame has them.
 [[gnu::always_inline]] inline bool MoveToCaller(FrameContext& frame, const Rule& rule,
                                                 const MemoryCopy& stack,
                                                 const Registers* registers = nullptr) {
-  if (rule.cfa != Rule::Cfa::kOffset ||
+  if (rule.cfa != Rule::Cfa::kOffset || rule.uses_link_register() ||
       (rule.base != kStackPointer && rule.base != kFramePointer)) {
     return MoveByRareRule(frame, rule, stack, registers);
   }
@@ -86,6 +94,10 @@ inline std::optional<FrameContext> CallerOf(FrameContext frame, const Rule& rule
                                             const Registers* registers = nullptr) {
   return MoveToCaller(frame, rule, stack, registers) ? std::optional(frame) : std::nullopt;
 }
+
+// Where the kernel's signal frame keeps its mcontext_t, from the trampoline's stack pointer.
+inline constexpr size_t kSignalContextOffset =
+    kSignalUserContextOffset + offsetof(ucontext_t, uc_mcontext);
 
 // The registers that the signal trampoline at `frame` will restore.
 std::optional<Registers> InterruptedRegisters(const FrameContext& frame, const MemoryCopy& stack);

@@ -9,6 +9,7 @@
 #include <array>
 #include <cstdint>
 
+#include "arch/wire/crash_registers.h"
 #include "wire/messages.h"
 #include "wire/records.h"
 
@@ -55,7 +56,7 @@ struct CrashSignal {
   uint64_t address;  // Of a fault.
   uint32_t sender;   // Of a signal that was sent: the process, as the target sees it.
   uint32_t sent_by_itself;
-  std::array<uint64_t, 17> registers;  // Numbered as in DWARF.
+  std::array<uint64_t, kCrashRegisterCount> registers;  // Numbered as in DWARF.
   uint64_t flags;
   uint64_t instruction_size;  // What could be read at the pc.
   std::array<uint8_t, 16> instruction;

@@ -2,12 +2,16 @@
 add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL
   main.cc assemblies.cc class_files.cc expressions.cc heap_dump.cc heaps.cc il_rewriter.cc imports.cc
   unwinders.cc)
-target_include_directories(fuzz_targets PUBLIC "${PROJECT_SOURCE_DIR}/src" ../contract)
+set(links "${PROJECT_BINARY_DIR}/include/fuzz")
+foreach(folder wire unwind agent/probe agent/hotspot agent/coreclr)
+  hotwick_link_headers("${links}" ${folder})
+endforeach()
+target_include_directories(fuzz_targets PUBLIC "${PROJECT_SOURCE_DIR}/src" "${links}" ../contract)
 
 if(HOTWICK_FUZZ)
   # The readers alone, which build in a fraction of the time that their folders take.
   file(GLOB_RECURSE unwinders CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/unwind/*.cc")
-  list(FILTER unwinders EXCLUDE REGEX "_test\\.cc$")
+  list(FILTER unwinders EXCLUDE REGEX "_test\\.cc$|/arm64/")
   file(GLOB heap CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/host/heap/*.cc")
   list(FILTER heap EXCLUDE REGEX "_test\\.cc$")
   file(GLOB_RECURSE rewriters CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/rewrite/*.cc")
@@ -18,7 +22,7 @@ if(HOTWICK_FUZZ)
     agent/coreclr/debug_info agent/coreclr/il_calls agent/coreclr/metadata_tables
     agent/coreclr/ready_to_run base/pages
     agent/hotspot/debug_info
-    agent/hotspot/x86_64/lookahead host/os/file host/os/target_root host/symbols/assembly_file
+    agent/hotspot/code_paths agent/hotspot/x86_64/lookahead host/os/file host/os/target_root host/symbols/assembly_file
     host/symbols/metadata_streams host/symbols/portable_pdb host/symbols/portable_pdb_scopes
     agent/probe/evaluator agent/probe/members agent/probe/operators agent/probe/patterns
     agent/probe/strings agent/probe/value_writer host/os/text host/recording/event_records host/recording/label_records

@@ -5,7 +5,7 @@
 #include "host/symbols/test_pdb.h"
 #include "targets.h"
 #include "unwind/eh_frame.h"
-#include "unwind/x86_64/instructions.h"
+#include "unwind/instructions.h"
 #include "unwind/x86_64/windows_unwind.h"
 
 namespace hotwick::fuzz {

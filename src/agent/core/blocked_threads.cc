@@ -12,7 +12,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/pages.h"
-#include "unwind/x86_64/lost_frame_pointer.h"
+#include "unwind/lost_frame_pointer.h"
 
 namespace hotwick::agent {
 namespace {
@@ -35,7 +35,8 @@ uintptr_t ThreadPointerOf(uint32_t tid) {
     offset = RobustListOf(0) - unwind::ThreadPointer();
     known_offset.store(offset, std::memory_order_relaxed);
   }
-  const uintptr_t head = offset < base::kPageSize ? RobustListOf(tid) : 0;
+  const bool in_block = offset - unwind::kControlBlockOffset < base::kPageSize;
+  const uintptr_t head = in_block ? RobustListOf(tid) : 0;
   return head != 0 ? head - offset : 0;
 }
 
@@ -47,19 +48,17 @@ size_t ReadableBytes(uintptr_t sp, size_t limit) {
 }
 
 unwind::Registers RegistersAt(const KernelWait& wait) {
-  unwind::Registers registers{};
-  registers.values[static_cast<size_t>(unwind::kReturnAddress)] = wait.pc;
-  registers.values[static_cast<size_t>(unwind::kStackPointer)] = wait.sp;
-  registers.values[static_cast<size_t>(unwind::kFramePointer)] = unwind::kLostFp;
-  return registers;
+  return unwind::Registers::Only(
+      {unwind::ProgramCounter::Interrupted(wait.pc), wait.sp, unwind::kLostFp});
 }
 
 // Of the words that point into mapped memory, as return addresses do and timeouts do not.
 uint64_t HashPointers(std::span<const uintptr_t> words) {
-  constexpr uintptr_t kMappedArea = 7;
+  constexpr int kAreaShift = 44;
+  const uintptr_t mapped_area = unwind::ThreadPointer() >> kAreaShift;
   uint64_t hash = words.size();
   for (const uintptr_t word : words) {
-    if (word >> 44 == kMappedArea) hash = base::Hash(word, hash);
+    if (unwind::WithoutSignature(word) >> kAreaShift == mapped_area) hash = base::Hash(word, hash);
   }
   return hash;
 }

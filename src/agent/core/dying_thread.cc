@@ -18,20 +18,6 @@ using base::kPageSize;
 using unwind::Registers;
 
 constexpr uintptr_t kWord = sizeof(uintptr_t);
-// In the kernel's frame, the siginfo follows a context that ends with a mask of one word.
-constexpr uintptr_t kInfoOffset = offsetof(ucontext_t, uc_sigmask) + kWord;
-
-uintptr_t& ValueOf(Registers& registers, unwind::Register name) {
-  return registers.values[static_cast<size_t>(name)];
-}
-
-Registers RegistersOf(const unwind::FrameContext& frame) {
-  Registers registers{};
-  ValueOf(registers, unwind::kReturnAddress) = frame.pc.address();
-  ValueOf(registers, unwind::kStackPointer) = frame.sp;
-  ValueOf(registers, unwind::kFramePointer) = frame.fp;
-  return registers;
-}
 
 // After an overflow, the stack pointer lies in the guard pages or beyond.
 uintptr_t FirstReadable(const unwind::Memory& memory, uintptr_t address) {
@@ -67,7 +53,7 @@ bool DyingThread::Write() {
     return true;
   }
   if (sample_ == nullptr) return true;
-  const RawSample& own = CopyStack(RegistersOf(g_death.death.caller));
+  const RawSample& own = CopyStack(Registers::Only(g_death.death.caller));
   const auto signal = FindSignal(own);
   if (signal && WillSurvive(*signal)) return false;
   const StackWalker::Stack stack = walker_.WalkSample(own);
@@ -113,14 +99,17 @@ std::optional<wire::CrashSignal> DyingThread::FindSignal(const RawSample& sample
   const stack_t& alternate = g_death.alternate_stack;
   if ((alternate.ss_flags & SS_DISABLE) != 0) return std::nullopt;
   constexpr uintptr_t kAlignment = 16;
+  constexpr uintptr_t kSmallestSignalFrame = sizeof(mcontext_t) / kAlignment * kAlignment;
   constexpr uintptr_t kLargestSignalFrame = 16 << 10;
+  constexpr uintptr_t kStackOffset =
+      unwind::kSignalUserContextOffset + offsetof(ucontext_t, uc_stack);
   const uintptr_t top =
       (reinterpret_cast<uintptr_t>(alternate.ss_sp) + alternate.ss_size) & ~(kAlignment - 1);
-  for (uintptr_t depth = kInfoOffset / kAlignment * kAlignment;
+  for (uintptr_t depth = kSmallestSignalFrame;
        depth < std::min<uintptr_t>(alternate.ss_size, kLargestSignalFrame); depth += kAlignment) {
     const uintptr_t context = top - depth;
     // The kernel notes the alternate stack in each context.
-    if (memory_.Load<void*>(context + offsetof(ucontext_t, uc_stack)) != alternate.ss_sp) continue;
+    if (memory_.Load<void*>(context + kStackOffset) != alternate.ss_sp) continue;
     if (const auto signal = SignalAt(context); matches(signal)) return signal;
   }
   return std::nullopt;
@@ -128,13 +117,13 @@ std::optional<wire::CrashSignal> DyingThread::FindSignal(const RawSample& sample
 
 std::optional<wire::CrashSignal> DyingThread::SignalAt(uintptr_t context) const {
   const auto machine = memory_.Load<mcontext_t>(context + unwind::kSignalContextOffset);
-  const auto info = memory_.Load<siginfo_t>(context + kInfoOffset);
+  const auto info = memory_.Load<siginfo_t>(context + unwind::kSignalInfoOffset);
   if (!machine || !info || !IsFatal(info->si_signo)) return std::nullopt;
   const Registers registers = Registers::FromSignal(*machine);
   wire::CrashSignal signal{.number = info->si_signo,
                            .code = info->si_code,
                            .registers = registers.values,
-                           .flags = static_cast<uint64_t>(machine->gregs[REG_EFL])};
+                           .flags = unwind::SavedFlags(*machine)};
   if (info->si_code > 0) {
     signal.address = reinterpret_cast<uintptr_t>(info->si_addr);
   } else {
@@ -157,7 +146,8 @@ bool DyingThread::WillSurvive(const wire::CrashSignal& signal) const {
   constexpr uintptr_t kSearchBytes = 1024;
   const uintptr_t sp = Registers{signal.registers}.frame().sp;
   for (uintptr_t at = sp; at < sp + kSearchBytes; at += kWord) {
-    const uintptr_t offset = memory_.Load(at).value_or(0) - reinterpret_cast<uintptr_t>(&abort);
+    const uintptr_t offset = unwind::WithoutSignature(memory_.Load(at).value_or(0)) -
+                             reinterpret_cast<uintptr_t>(&abort);
     if (offset > 0 && offset < kAbortBytes) return false;
   }
   return true;

@@ -28,12 +28,12 @@ constinit std::atomic<bool> g_unread = false;
 // glibc keeps 32 values to a table, each behind a number. The first table is in the thread's
 // control block, as are the pointers to the others.
 KnownHub LearnSlots(const ProcessMemory& memory, uintptr_t address, pthread_key_t key) {
-  constexpr uint32_t kControlBlockBytes = 2048;
+  constexpr int32_t kEnd = unwind::kControlBlockOffset + 2048;
   constexpr uint32_t kKeysPerTable = 32;
   KnownHub hub{address, 0, key < kKeysPerTable ? 0 : (2 * (key % kKeysPerTable) + 1) * kWord};
   void* before = pthread_getspecific(key);
   if (pthread_setspecific(key, &hub) != 0) return hub;
-  for (uint32_t slot = kWord; slot < kControlBlockBytes && hub.slot == 0; slot += kWord) {
+  for (int32_t slot = unwind::kControlBlockOffset; slot < kEnd && hub.slot == 0; slot += kWord) {
     auto value = memory.Load(unwind::ThreadPointer() + slot);
     if (hub.inner_slot != 0 && value.value_or(0) != 0) value = memory.Load(*value + hub.inner_slot);
     if (value == reinterpret_cast<uintptr_t>(&hub)) hub.slot = slot;

@@ -1,8 +1,8 @@
 #include "agent/core/named_code_walker.h"
 
 #include "base/clock.h"
-#include "unwind/x86_64/instructions.h"
-#include "unwind/x86_64/prolog.h"
+#include "unwind/instructions.h"
+#include "unwind/prolog.h"
 
 namespace hotwick::agent {
 
@@ -30,7 +30,7 @@ Step NamedCodeWalker::StepOut(Walk& walk) {
   auto rule = pc.after_call() ? std::nullopt
                               : unwind::EpilogRule(memory_, pc.address(), range->start, range->end);
   if (!rule) rule = unwind::PrologRule(memory_, range->start, pc.address());
-  const auto caller = unwind::CallerOf(walk.frame, *rule, walk.stack);
+  const auto caller = unwind::CallerOf(walk.frame, *rule, walk.stack, walk.live_registers());
   // The code may do more to its stack than its prolog shows, or have been replaced.
   if (!caller || !unwind::FollowsCall(memory_, caller->pc.address())) {
     return Step::Broken("named code without a frame pointer");

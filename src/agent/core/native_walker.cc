@@ -24,9 +24,11 @@ bool IsInProgramStart(unwind::ProgramCounter pc) {
   return pc.after_call() && pc.instruction() - getauxval(AT_ENTRY) < kStartBytes;
 }
 
-Step StepOutOfSignal(Walk& walk, const Rule& rule) {
+constexpr Rule kSignalRule{.cfa = Rule::Cfa::kSignal};
+
+Step StepOutOfSignal(Walk& walk) {
   const auto registers = unwind::InterruptedRegisters(walk.frame, walk.stack);
-  if (!registers || !unwind::MoveToCaller(walk.frame, rule, walk.stack)) {
+  if (!registers || !unwind::MoveToCaller(walk.frame, kSignalRule, walk.stack)) {
     return Step::Broken(kOutsideStack);
   }
   walk.registers = *registers;
@@ -57,16 +59,26 @@ Step NativeWalker::StepOut(Walk& walk) {
   if (walk.frame.fp == unwind::kLostFp && site.rule->base == unwind::kFramePointer) {
     RecoverFp(*module, walk);
   }
+  if (site.rule->uses_link_register() && walk.registers[unwind::kReturnAddress] == 0) {
+    RecoverLink(*module, *site.rule, walk);
+  }
 
-  if (site.rule->cfa == Rule::Cfa::kSignal) return StepOutOfSignal(walk, *site.rule);
+  if (site.rule->cfa == Rule::Cfa::kSignal) return StepOutOfSignal(walk);
   return unwind::MoveToCaller(walk.frame, *site.rule, walk.stack, walk.live_registers())
              ? Step::Moved()
              : Step::Broken(kOutsideStack);
 }
 
+bool NativeWalker::StepOutOfBareTrampoline(Walk& walk) {
+  if (!IsSignalTrampoline(walk.frame.pc)) return false;
+  walk.Push(names_.StubFrame("signal return"));
+  return StepOutOfSignal(walk).outcome == Step::Outcome::kMoved;
+}
+
 bool NativeWalker::IsSignalTrampoline(unwind::ProgramCounter pc) {
   Modules::Module* module = modules_.Find(pc.instruction());
-  const auto rule = module != nullptr ? SiteAt(*module, pc).rule : std::nullopt;
+  if (module == nullptr) return unwind::IsSignalReturn(tables_, pc.address());
+  const auto rule = SiteAt(*module, pc).rule;
   return rule && rule->cfa == Rule::Cfa::kSignal;
 }
 
@@ -86,12 +98,23 @@ void NativeWalker::RecoverFp(const Modules::Module& module, Walk& walk) {
           .value_or(unwind::kLostFp);
 }
 
+void NativeWalker::RecoverLink(const Modules::Module& module, const Rule& rule, Walk& walk) {
+  const auto function =
+      unwind::FindInEhFrame(tables_, module.eh_frame_table, walk.frame.pc.instruction());
+  if (!function) return;
+  walk.registers[unwind::kReturnAddress] =
+      unwind::FindLostReturn(tables_, walk.stack, function->start, walk.frame.sp + rule.cfa_offset)
+          .value_or(0);
+}
+
 NativeWalker::Site NativeWalker::SiteAt(Modules::Module& module, unwind::ProgramCounter pc) {
   const uintptr_t instruction = pc.instruction();
   if (const Site* known = sites_.Find(instruction)) return *known;
 
   auto function = unwind::FindInEhFrame(tables_, module.eh_frame_table, instruction);
-  if (!function) {
+  if (unwind::IsSignalReturn(tables_, pc.address())) {
+    function = {pc.address(), kSignalRule};
+  } else if (!function) {
     function = {instruction,
                 pc.after_call() ? std::nullopt : unwind::LinkageStubRule(tables_, instruction)};
   } else if (function->rule && function->rule->cfa == Rule::Cfa::kSignal) {

@@ -7,8 +7,8 @@
 #include "agent/core/process_memory.h"
 #include "agent/core/runtime.h"
 #include "base/flat_map.h"
+#include "unwind/lost_frame_pointer.h"
 #include "unwind/rule.h"
-#include "unwind/x86_64/lost_frame_pointer.h"
 
 namespace hotwick::agent {
 
@@ -27,6 +27,8 @@ class NativeWalker {
     if (sample_time_ns >= refreshed_ns_) Refresh();
   }
   Step StepOut(Walk& walk);
+  // An emulator's is in no ELF file. False if `walk` is not there.
+  bool StepOutOfBareTrampoline(Walk& walk);
   bool IsSignalTrampoline(unwind::ProgramCounter pc);
 
  private:
@@ -44,6 +46,7 @@ class NativeWalker {
 
   Site SiteAt(Modules::Module& module, unwind::ProgramCounter pc);
   void RecoverFp(const Modules::Module& module, Walk& walk);
+  void RecoverLink(const Modules::Module& module, const unwind::Rule& rule, Walk& walk);
 
   Names& names_;
   Modules modules_;

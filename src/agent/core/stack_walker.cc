@@ -47,7 +47,8 @@ StackWalker::Stack StackWalker::WalkSample(const RawSample& sample,
 StackWalker::Stack StackWalker::WalkFromCaller(const RawSample& sample) {
   const unwind::MemoryCopy stack = sample.stack();
   Walk walk = BeginWalk(sample, stack);
-  if (const auto caller = unwind::CallerOf(walk.frame, unwind::Rule::JustCalled(), stack)) {
+  if (const auto caller =
+          unwind::CallerOf(walk.frame, unwind::Rule::JustCalled(), stack, &walk.registers)) {
     walk.Push(wire::FrameId::kUnknown);
     walk.frame = *caller;
   }
@@ -114,6 +115,7 @@ Step StackWalker::WalkToEnd(Walk& walk) {
     if (step.outcome == Outcome::kRoot) return step;
     if (step.outcome == Outcome::kMoved) continue;
 
+    if (step.outcome == Outcome::kNotMine && native_.StepOutOfBareTrampoline(walk)) continue;
     // The sampled instruction is certainly code; any other unknown address may be a wrong turn.
     if (step.outcome == Outcome::kNotMine && depth == 0) walk.Push(wire::FrameId::kUnknown);
     if (managed_.Resume(walk)) continue;

@@ -45,7 +45,7 @@ uint64_t PrivateResidentBytes() {
   std::array<uint64_t, 3> pages{};  // Mapped, resident, and resident but shared.
   char* next = text.data();
   for (uint64_t& count : pages) count = std::strtoull(next, &next, 10);
-  return size > 0 ? (pages[1] - std::min(pages[1], pages[2])) * base::kPageSize : 0;
+  return size > 0 ? (pages[1] - std::min(pages[1], pages[2])) * sysconf(_SC_PAGESIZE) : 0;
 }
 
 }  // namespace hotwick::agent::coreclr

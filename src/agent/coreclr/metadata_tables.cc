@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "unwind/x86_64/pe_file.h"
+#include "unwind/pe_file.h"
 
 namespace hotwick::agent::coreclr {
 namespace {

@@ -5,8 +5,8 @@
 #include "agent/coreclr/code_layout.h"
 #include "agent/coreclr/signal/thread_capture.h"
 #include "agent/coreclr/thread_objects.h"
-#include "unwind/x86_64/instructions.h"
-#include "unwind/x86_64/lost_frame_pointer.h"
+#include "unwind/instructions.h"
+#include "unwind/lost_frame_pointer.h"
 
 namespace hotwick::agent::coreclr {
 

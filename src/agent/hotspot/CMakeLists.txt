@@ -2,7 +2,8 @@
 find_program(HOTWICK_JAVAC javac HINTS "$ENV{JAVA_HOME}/bin")
 get_filename_component(javac "${HOTWICK_JAVAC}" REALPATH)
 get_filename_component(jdk_tools "${javac}" DIRECTORY)
-find_path(HOTWICK_JDK_HEADERS jvmti.h PATHS "${jdk_tools}/../include" NO_DEFAULT_PATH)
+find_path(HOTWICK_JDK_HEADERS jvmti.h PATHS "${jdk_tools}/../include" NO_DEFAULT_PATH
+  NO_CMAKE_FIND_ROOT_PATH)
 if(NOT HOTWICK_JDK_HEADERS)
   message(FATAL_ERROR "jvmti.h was not found: install a JDK (8 or later), or set JAVA_HOME to one")
 endif()

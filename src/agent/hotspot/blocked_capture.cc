@@ -50,7 +50,8 @@ void LearnThreadSlot(pthread_key_t key) {
   constexpr uintptr_t kControlBlockBytes = 2048;
   const agent::ProcessMemory process;
   const auto thread = reinterpret_cast<uintptr_t>(pthread_getspecific(key));
-  for (uintptr_t offset = kWord; offset < kControlBlockBytes; offset += kWord) {
+  for (uintptr_t at = kWord; at < kControlBlockBytes; at += kWord) {
+    const uintptr_t offset = unwind::kControlBlockOffset + at;
     if (process.Load(unwind::ThreadPointer() + offset) == thread)
       return g_thread_slot.store(offset);
   }

@@ -6,7 +6,7 @@
 #include "agent/core/process_memory.h"
 #include "agent/hotspot/signal/capture.h"
 #include "agent/hotspot/stub_names.h"
-#include "agent/hotspot/x86_64/thread_fields.h"
+#include "agent/hotspot/thread_fields.h"
 #include "agent/hotspot/z_layout.h"
 
 namespace hotwick::hotspot {

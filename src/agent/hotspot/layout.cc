@@ -3,6 +3,8 @@
 #include <array>
 #include <cstddef>
 
+#include "arch/agent/hotspot/machine.h"
+
 namespace hotwick::hotspot {
 namespace {
 
@@ -16,14 +18,13 @@ struct Version {
   bool loader_is_handle;
 };
 constexpr std::array kVersions = {
-    Version{8, 8, -7, 0, false},
-    Version{11, 19, -8, 0, true},
-    Version{20, 22, -8, 1, true},
-    Version{25, 25, -8, 1, true},
+    Version{8, 8, kBytecodeSlotIn8, 0, false},
+    Version{11, 19, kBytecodeSlot, 0, true},
+    Version{20, 22, kBytecodeSlot, 1, true},
+    Version{25, 25, kBytecodeSlot, 1, true},
 };
 constexpr intptr_t kSenderSpSlot = -1;
 constexpr intptr_t kMethodSlot = -3;
-constexpr intptr_t kCallWrapperSlot = -6;
 
 class LayoutReader {
  public:

@@ -4,7 +4,7 @@
 
 #include "agent/hotspot/inlined_loops.h"
 #include "agent/hotspot/stub_names.h"
-#include "unwind/x86_64/instructions.h"
+#include "unwind/instructions.h"
 
 namespace hotwick::hotspot {
 namespace {

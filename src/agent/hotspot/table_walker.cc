@@ -4,8 +4,8 @@
 #include <array>
 
 #include "agent/hotspot/signal/capture.h"
+#include "unwind/lost_frame_pointer.h"
 #include "unwind/rule.h"
-#include "unwind/x86_64/lost_frame_pointer.h"
 
 namespace hotwick::hotspot {
 namespace {
@@ -103,6 +103,7 @@ bool TableWalker::StepOverKnownCalls(Walk& walk) {
         !walk.stack.Read(sp + site->frame_bytes - sizeof(link), &link, sizeof(link))) {
       break;
     }
+    link.pc = unwind::WithoutSignature(link.pc);
     sp += site->frame_bytes;
     for (const wire::FrameId frame : sites_.FramesOf(*site)) walk.Push(frame);
   }
@@ -128,12 +129,12 @@ Step TableWalker::StepInterpreted(Walk& walk) {
   };
   const uintptr_t bytecode = walk.stack.Load(frame.fp + layout.bytecode_pointer).value_or(0);
   const bool has_bytecode = pushed(layout.bytecode_pointer);
-  walk.Push(methods_.InterpretedFrame(value(layout.method, Register::kRbx),
-                                      has_bytecode ? bytecode : 0,
-                                      frame.pc.after_call() ? 0 : walk.registers[Register::kR13]));
+  walk.Push(
+      methods_.InterpretedFrame(value(layout.method, kMethodRegister), has_bytecode ? bytecode : 0,
+                                frame.pc.after_call() ? 0 : walk.registers[kBytecodeRegister]));
 
   // The caller's frame was extended for this method's locals; this is its sp from before.
-  caller->sp = value(layout.sender_sp, Register::kR13);
+  caller->sp = value(layout.sender_sp, sites_.interpreter().sender_sp_register());
   if (caller->sp < frame.fp || caller->sp > walk.stack.end()) return Step::Broken(kInInterpreter);
   return MoveTo(walk, caller, kInInterpreter);
 }
@@ -141,7 +142,7 @@ Step TableWalker::StepInterpreted(Walk& walk) {
 Step TableWalker::StepFrameless(Walk& walk, const InterpreterMap::Stretch& stretch) {
   const bool entering = stretch.part == InterpreterMap::Part::kEntry && !walk.frame.pc.after_call();
   const wire::FrameId method = entering
-                                   ? methods_.InterpretedFrame(walk.registers[Register::kRbx], 0)
+                                   ? methods_.InterpretedFrame(walk.registers[kMethodRegister], 0)
                                    : wire::FrameId::kUnknown;
   walk.Push(method != wire::FrameId::kUnknown ? method : names_.StubFrame("Interpreter"));
   return MoveTo(walk, search_.FromInterpreter(walk, stretch), "interpreter entry or exit");
@@ -180,8 +181,9 @@ Step TableWalker::StepBlob(Walk& walk, const Site& site) {
   sites_.CountSample(site);
   const size_t depth = walk.frames.size();
   for (const wire::FrameId frame : sites_.FramesOf(site)) walk.Push(frame);
-  const auto caller = site.rule ? unwind::CallerOf(walk.frame, *site.rule, walk.stack)
-                                : search_.FromBlob(walk, site);
+  const auto caller =
+      site.rule ? unwind::CallerOf(walk.frame, *site.rule, walk.stack, walk.live_registers())
+                : search_.FromBlob(walk, site);
   if (caller && site.kind == CodeKind::kNativeWrapper && !walk.frame.pc.after_call()) {
     ProgressOf(walk).leaf_wrapper_return = caller->pc.address();
   }

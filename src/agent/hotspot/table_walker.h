@@ -3,11 +3,11 @@
 #include <optional>
 
 #include "agent/core/runtime.h"
+#include "agent/hotspot/assembly_search.h"
+#include "agent/hotspot/caller_search.h"
 #include "agent/hotspot/layout.h"
 #include "agent/hotspot/method_names.h"
 #include "agent/hotspot/sites.h"
-#include "agent/hotspot/x86_64/assembly_search.h"
-#include "agent/hotspot/x86_64/caller_search.h"
 
 namespace hotwick::hotspot {
 

@@ -1,9 +1,5 @@
 #include "agent/probe/ticks.h"
 
-#if defined(__x86_64__)
-#include <cpuid.h>
-#endif
-
 namespace hotwick::agent {
 
 constinit std::atomic<bool> g_counter_is_steady = false;
@@ -11,20 +7,6 @@ constinit std::atomic<bool> g_counter_is_steady = false;
 namespace {
 
 constinit double g_ns_per_tick = 0;
-
-// It then runs at one rate on every core, whatever their speed and sleep.
-bool HasInvariantCounter() {
-#if defined(__x86_64__)
-  constexpr unsigned kPowerLeaf = 0x8000'0007;
-  constexpr unsigned kInvariant = 1U << 8;
-  unsigned other = 0;
-  unsigned features = 0;
-  return __get_cpuid(kPowerLeaf, &other, &other, &other, &features) != 0 &&
-         (features & kInvariant) != 0;
-#else
-  return false;
-#endif
-}
 
 struct Reading {
   uint64_t ticks = 0;

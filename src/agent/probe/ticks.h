@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "arch/agent/probe/counter.h"
 #include "base/clock.h"
 
 namespace hotwick::agent {
@@ -13,11 +14,9 @@ namespace hotwick::agent {
 extern constinit std::atomic<bool> g_counter_is_steady;
 
 inline uint64_t Ticks() {
-#if defined(__x86_64__)
   if (g_counter_is_steady.load(std::memory_order_relaxed)) [[likely]] {
-    return __builtin_ia32_rdtsc();
+    return ReadCounter();
   }
-#endif
   return base::MonotonicNs();
 }
 

@@ -14,7 +14,7 @@
 #include <string_view>
 
 #include "base/clock.h"
-#include "unwind/context.h"
+#include "unwind/registers.h"
 
 namespace hotwick::agent {
 
@@ -65,8 +65,8 @@ inline bool IsDying() { return g_death.tid.load() != 0; }
 // The frame that has called the function which this is inlined in.
 [[gnu::always_inline]] inline unwind::FrameContext CallerFrame() {
   const auto* link = static_cast<const uintptr_t*>(__builtin_frame_address(0));
-  return {unwind::ProgramCounter::AfterCall(link[1]), reinterpret_cast<uintptr_t>(link + 2),
-          link[0]};
+  return {unwind::ProgramCounter::AfterCall(unwind::WithoutSignature(link[1])),
+          reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa()), link[0]};
 }
 
 // Returns once the first death in the process has been reported, or patience has run out. False

@@ -94,13 +94,13 @@ bool CopyThread(wire::SampleRecord record, const unwind::Registers& registers, u
 }
 
 void TakeSample(wire::SampleRecord record, ucontext_t& context) {
-  const auto registers = unwind::Registers::FromSignal(context.uc_mcontext);
-  record.leaving_system_call =
-      record.source != wire::SampleSource::kPerf && registers.leaving_system_call() ? 1 : 0;
+  const bool leaving = record.source != wire::SampleSource::kPerf &&
+                       unwind::IsLeavingSystemCall(context.uc_mcontext, IsReadable);
+  record.leaving_system_call = leaving ? 1 : 0;
   if (record.source == wire::SampleSource::kSystemCallTimer && record.leaving_system_call == 0) {
     return;
   }
-  CopyThread(record, registers, context);
+  CopyThread(record, unwind::Registers::FromSignal(context.uc_mcontext), context);
   SampleRunningHolder(record.ticks(), context);
 }
 

@@ -40,7 +40,7 @@ using LabelHook = void (*)(uintptr_t thread_pointer, LabelText& text);
 // A hub, and where in a thread's control block glibc has the value of its key.
 struct KnownHub {
   uintptr_t address;
-  uint32_t slot;        // 0 when that is not known.
+  int32_t slot;         // From the thread pointer; 0 when that is not known.
   uint32_t inner_slot;  // Unless 0, the slot points to a table that has the value here.
 };
 

@@ -163,9 +163,9 @@ TEST(Handler, CopiesNothingWhereTheStackPointerIsPastItsMemory) {
       static_cast<std::byte*>(base::AllocatePages(Lanes::kCount * Lanes::kBytes)));
   g_handler.stack_bytes = StackBytesFor(1);
   void* guard = mmap(nullptr, base::kPageSize, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  for (const greg_t offset : {0, 8, 1000}) {
+  for (const uintptr_t offset : {0, 8, 1000}) {
     ucontext_t context{};
-    context.uc_mcontext.gregs[REG_RSP] = reinterpret_cast<greg_t>(guard) + offset;
+    unwind::SetStackPointer(context.uc_mcontext, reinterpret_cast<uintptr_t>(guard) + offset);
     EXPECT_TRUE(TakeSampleAt(context, {}));
   }
   g_handler.lanes.Drain([](const RawSample& sample) { EXPECT_EQ(sample.stack_bytes, 0U); });

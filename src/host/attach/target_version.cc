@@ -33,7 +33,8 @@ std::string JdkHome(std::string_view library) {
   // HOME/lib/server/libjvm.so, or up to Java 8, HOME/jre/lib/amd64/server/libjvm.so.
   constexpr std::string_view kJre = "/jre";
   std::string_view home = library.substr(0, library.rfind("/lib/"));
-  const bool has_architecture_folder = library.find("/lib/amd64/", home.size()) == home.size();
+  const bool has_architecture_folder = library.find("/lib/amd64/", home.size()) == home.size() ||
+                                       library.find("/lib/aarch64/", home.size()) == home.size();
   if (has_architecture_folder && home.ends_with(kJre)) home.remove_suffix(kJre.size());
   return std::string(home);
 }

@@ -7,6 +7,8 @@
 #include <csignal>
 #include <span>
 
+#include "arch/host/recorder/machine.h"
+#include "arch/unwind/machine.h"
 #include "host/os/text.h"
 #include "host/recorder/exit_status.h"
 #include "host/symbols/disassembler.h"
@@ -14,11 +16,9 @@
 namespace hotwick::recorder {
 namespace {
 
-constexpr auto kRegisterNames =
-    std::to_array<std::string_view>({"rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp", "r8",
-                                     "r9", "r10", "r11", "r12", "r13", "r14", "r15", "rip"});
-constexpr size_t kSp = 7;
-constexpr size_t kPc = 16;
+static_assert(kRegisterNames.size() == wire::kCrashRegisterCount);
+constexpr auto kSp = static_cast<size_t>(unwind::kStackPointer);
+constexpr auto kPc = static_cast<size_t>(unwind::kProgramCounter);
 
 struct Code {
   int signal;  // 0 for any.
@@ -94,7 +94,8 @@ std::string SignalMembers(const wire::CrashSignal& signal) {
   for (size_t index = 0; index < kRegisterNames.size(); ++index) {
     json += fmt::format(R"("{}":"{:#x}",)", kRegisterNames[index], signal.registers[index]);
   }
-  return json + fmt::format(R"("rflags":"{:#x}"}})", signal.flags) + InstructionMember(signal);
+  return json + fmt::format(R"("{}":"{:#x}"}})", kFlagsName, signal.flags) +
+         InstructionMember(signal);
 }
 
 std::string LibraryElement(const wire::CrashLibrary& library, std::string_view build_id,

@@ -1,23 +1,26 @@
 #include "host/recorder/kernel_sampler.h"
 
-#include <asm/perf_regs.h>
 #include <linux/perf_event.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <optional>
 #include <span>
 
-#include "base/pages.h"
+#include "arch/host/recorder/machine.h"
 #include "host/recorder/perf_event.h"
 #include "wire/records.h"
 
 namespace hotwick::recorder {
 namespace {
 
-constexpr size_t kDataBytes = 8 * base::kPageSize;
-constexpr size_t kRingBytes = base::kPageSize + kDataBytes;
+// A page of control, and then 32 KB of data in whole pages.
+size_t PageBytes() { return sysconf(_SC_PAGESIZE); }
+size_t DataBytes() { return std::max<size_t>(32 << 10, PageBytes()); }
+size_t RingBytes() { return PageBytes() + DataBytes(); }
 
 // The words after a sample's header: a count, that many addresses with the innermost first, the
 // registers' ABI, and the user's sp and pc.
@@ -40,21 +43,22 @@ std::unique_ptr<KernelSampler> KernelSampler::Open(pid_t thread, uint64_t period
   attributes.exclude_user = 1;
   attributes.exclude_callchain_user = 1;
   attributes.sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER;
-  attributes.sample_regs_user = 1U << PERF_REG_X86_SP | 1U << PERF_REG_X86_IP;
+  attributes.sample_regs_user = kPerfSpAndPc;
   os::Fd event = OpenPerfEvent(attributes, thread);
   if (!event) return nullptr;
-  void* ring = mmap(nullptr, kRingBytes, PROT_READ | PROT_WRITE, MAP_SHARED, event.get(), 0);
+  void* ring = mmap(nullptr, RingBytes(), PROT_READ | PROT_WRITE, MAP_SHARED, event.get(), 0);
   if (ring == MAP_FAILED) return nullptr;
   return std::make_unique<KernelSampler>(std::move(event), ring);
 }
 
-KernelSampler::~KernelSampler() { munmap(ring_, kRingBytes); }
+KernelSampler::~KernelSampler() { munmap(ring_, RingBytes()); }
 
 std::vector<KernelSample> KernelSampler::Take() {
   auto& control = *static_cast<perf_event_mmap_page*>(ring_);
-  const auto* data = static_cast<const uint64_t*>(ring_) + base::kPageSize / sizeof(uint64_t);
+  const auto* data = static_cast<const uint64_t*>(ring_) + PageBytes() / sizeof(uint64_t);
+  const size_t data_bytes = DataBytes();
   const auto word_at = [&](uint64_t position) {
-    return data[position % kDataBytes / sizeof(uint64_t)];
+    return data[position % data_bytes / sizeof(uint64_t)];
   };
   const uint64_t head = std::atomic_ref(control.data_head).load(std::memory_order_acquire);
 

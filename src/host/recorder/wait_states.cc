@@ -6,6 +6,8 @@
 #include <array>
 #include <optional>
 
+#include "arch/host/recorder/machine.h"
+
 namespace hotwick::recorder {
 namespace {
 
@@ -26,27 +28,28 @@ struct SystemCall {
 #define CALL(name, state) SystemCall{SYS_##name, #name, state}
 constexpr std::array kSystemCalls = {
     CALL(futex, kWaiting), CALL(restart_syscall, kWaiting), CALL(wait4, kWaiting),
-    CALL(waitid, kWaiting), CALL(pause, kWaiting), CALL(rt_sigsuspend, kWaiting),
+    CALL(waitid, kWaiting), CALL(rt_sigsuspend, kWaiting),
     CALL(rt_sigtimedwait, kWaiting), CALL(semop, kWaiting), CALL(semtimedop, kWaiting),
-    CALL(vfork, kWaiting), CALL(clone, kWaiting), CALL(clone3, kWaiting),
+    CALL(clone, kWaiting), CALL(clone3, kWaiting),
     CALL(membarrier, kWaiting),
     CALL(nanosleep, kSleeping), CALL(clock_nanosleep, kSleeping),
     CALL(flock, kBlocked), CALL(fcntl, kBlocked), CALL(mmap, kBlocked), CALL(munmap, kBlocked),
     CALL(mprotect, kBlocked), CALL(madvise, kBlocked), CALL(mremap, kBlocked), CALL(brk, kBlocked),
-    CALL(epoll_wait, kIo), CALL(epoll_pwait, kIo), CALL(epoll_pwait2, kIo), CALL(poll, kIo),
-    CALL(ppoll, kIo), CALL(select, kIo), CALL(pselect6, kIo),
+    CALL(epoll_pwait, kIo), CALL(epoll_pwait2, kIo),
+    CALL(ppoll, kIo), CALL(pselect6, kIo),
     CALL(read, kIo), CALL(readv, kIo), CALL(pread64, kIo), CALL(preadv, kIo), CALL(preadv2, kIo),
     CALL(write, kIo), CALL(writev, kIo), CALL(pwrite64, kIo), CALL(pwritev, kIo),
     CALL(pwritev2, kIo), CALL(accept, kIo), CALL(accept4, kIo), CALL(connect, kIo),
     CALL(recvfrom, kIo), CALL(recvmsg, kIo), CALL(recvmmsg, kIo), CALL(sendto, kIo),
     CALL(sendmsg, kIo), CALL(sendmmsg, kIo), CALL(sendfile, kIo), CALL(splice, kIo),
     CALL(copy_file_range, kIo), CALL(fsync, kIo), CALL(fdatasync, kIo), CALL(msync, kIo),
-    CALL(sync_file_range, kIo), CALL(fallocate, kIo), CALL(ftruncate, kIo), CALL(open, kIo),
-    CALL(openat, kIo), CALL(close, kIo), CALL(stat, kIo), CALL(lstat, kIo), CALL(newfstatat, kIo),
-    CALL(statx, kIo), CALL(getdents64, kIo), CALL(rename, kIo), CALL(renameat, kIo),
-    CALL(unlink, kIo), CALL(unlinkat, kIo), CALL(mkdir, kIo), CALL(ioctl, kIo),
+    CALL(sync_file_range, kIo), CALL(fallocate, kIo), CALL(ftruncate, kIo),
+    CALL(openat, kIo), CALL(close, kIo), CALL(newfstatat, kIo),
+    CALL(statx, kIo), CALL(getdents64, kIo), CALL(renameat, kIo),
+    CALL(unlinkat, kIo), CALL(ioctl, kIo),
     CALL(io_getevents, kIo), CALL(io_uring_enter, kIo), CALL(msgrcv, kIo), CALL(msgsnd, kIo),
     CALL(mq_timedreceive, kIo), CALL(mq_timedsend, kIo), CALL(getrandom, kIo),
+    HOTWICK_OWN_SYSTEM_CALLS
 };
 #undef CALL
 // clang-format on

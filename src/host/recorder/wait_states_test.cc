@@ -25,7 +25,7 @@ std::string_view StateOf(const Names& managed, const Names& runtime, const Names
 }
 
 TEST(WaitStates, MostSystemCallsSayItAll) {
-  EXPECT_EQ(StateOf({"java.lang.Thread.sleep"}, {}, {}, SYS_epoll_wait), "io");
+  EXPECT_EQ(StateOf({"java.lang.Thread.sleep"}, {}, {}, SYS_epoll_pwait), "io");
   EXPECT_EQ(StateOf({}, {}, {}, SYS_clock_nanosleep), "sleeping");
   EXPECT_EQ(StateOf({}, {}, {}, SYS_flock), "blocked");
   EXPECT_EQ(StateOf({}, {}, {}, -1), "io");

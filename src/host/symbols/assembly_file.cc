@@ -8,7 +8,7 @@
 #include <cstring>
 #include <utility>
 
-#include "unwind/x86_64/pe_file.h"
+#include "unwind/pe_file.h"
 
 namespace hotwick::symbols {
 namespace {

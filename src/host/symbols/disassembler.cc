@@ -3,6 +3,8 @@
 #include <capstone/capstone.h>
 #include <dlfcn.h>
 
+#include "arch/host/symbols/instruction_set.h"
+
 namespace hotwick::symbols {
 namespace {
 
@@ -26,7 +28,7 @@ std::optional<Instruction> Disassemble(std::span<const uint8_t> bytes, uint64_t 
   auto* close = Find<decltype(cs_close)>("cs_close");
   csh handle = 0;
   if (open == nullptr || decode == nullptr || close == nullptr ||
-      open(CS_ARCH_X86, CS_MODE_64, &handle) != CS_ERR_OK) {
+      open(kInstructionSet, kInstructionMode, &handle) != CS_ERR_OK) {
     return std::nullopt;
   }
   const uint8_t* code = bytes.data();

@@ -1,4 +1,4 @@
-#include "unwind/x86_64/instructions.h"
+#include "unwind/instructions.h"
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
-#include "unwind/x86_64/lost_frame_pointer.h"
+#include "unwind/lost_frame_pointer.h"
 
+#include "unwind/instructions.h"
 #include "unwind/x86_64/decoder.h"
-#include "unwind/x86_64/instructions.h"
 
 namespace hotwick::unwind {
 namespace {
@@ -98,6 +98,12 @@ std::optional<uintptr_t> FindLostFp(const Memory& code, const MemoryCopy& stack,
     if (!address) break;
     if (*address != 0 && FollowsCallOf(code, *address, function)) return fp;
   }
+  return std::nullopt;
+}
+
+// A call has always pushed it.
+std::optional<uintptr_t> FindLostReturn(const Memory& /*code*/, const MemoryCopy& /*stack*/,
+                                        uintptr_t /*function*/, uintptr_t /*sp*/) {
   return std::nullopt;
 }
 

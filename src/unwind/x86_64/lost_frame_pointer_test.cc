@@ -1,4 +1,4 @@
-#include "unwind/x86_64/lost_frame_pointer.h"
+#include "unwind/lost_frame_pointer.h"
 
 #include <gtest/gtest.h>
 

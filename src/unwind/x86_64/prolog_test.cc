@@ -1,4 +1,4 @@
-#include "unwind/x86_64/prolog.h"
+#include "unwind/prolog.h"
 
 #include <gtest/gtest.h>
 

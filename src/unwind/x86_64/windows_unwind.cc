@@ -3,8 +3,8 @@
 #include <array>
 #include <span>
 
-#include "unwind/x86_64/instructions.h"
-#include "unwind/x86_64/pe_file.h"
+#include "unwind/instructions.h"
+#include "unwind/pe_file.h"
 
 namespace hotwick::unwind {
 namespace {

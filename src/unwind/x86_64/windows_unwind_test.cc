@@ -6,7 +6,7 @@
 #include <cstring>
 #include <vector>
 
-#include "unwind/x86_64/instructions.h"
+#include "unwind/instructions.h"
 
 namespace hotwick::unwind {
 namespace {

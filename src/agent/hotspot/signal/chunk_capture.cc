@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstring>
+
+#include "arch/agent/hotspot/machine.h"
 
 namespace hotwick::hotspot {
 namespace {
@@ -96,13 +97,9 @@ ChunkCopy CopyList(const ChunkLayout& layout, agent::KernelRoute heap, uintptr_t
 }  // namespace
 
 uintptr_t References::AddressIn(uintptr_t reference) const {
-  // One of four bits is set, and the address starts just above it.
-  constexpr int kFirstRemapBit = 12;
-  constexpr uintptr_t kLastRemapBit = 8;
   if (reference == 0 || form == Form::kPlain) return reference;
   if (form == Form::kCompressed) return base + (reference << shift);
-  return reference >>
-         (kFirstRemapBit + 1 + std::countr_zero(reference >> kFirstRemapBit | kLastRemapBit));
+  return WithoutColour(reference);
 }
 
 uintptr_t References::Follow(agent::KernelRoute heap, uintptr_t reference) const {

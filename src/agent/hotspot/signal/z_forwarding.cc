@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 
+#include "arch/agent/hotspot/machine.h"
+
 namespace hotwick::hotspot {
 namespace {
 
@@ -23,13 +25,14 @@ uintptr_t TableFor(const ZForwarding& z, agent::KernelRoute heap, uintptr_t refe
     const uintptr_t remapped = (z.offset_mask + 1) << 2;
     return (reference & remapped) != 0 ? 0 : TableIn(z, heap, z.young, offset);
   }
-  // One of four bits is set. Of its number, each generation flips one bit when it starts to move.
+  // One of four bits stands out. Of its number, each generation flips one bit when it starts to
+  // move.
   constexpr int kFirstRemapBit = 12;
   constexpr int kYoungMoved = 1;
   constexpr int kOldMoved = 2;
   constexpr uintptr_t kOldToOld = 0x30;
-  const int moved = std::countr_zero(reference >> kFirstRemapBit) ^
-                    std::countr_zero(~stale_colours >> kFirstRemapBit);
+  const int moved = std::countr_zero((reference ^ kInvertedColourBits) >> kFirstRemapBit) ^
+                    std::countr_zero((~stale_colours ^ kInvertedColourBits) >> kFirstRemapBit);
   if (moved == kYoungMoved) return TableIn(z, heap, z.young, offset);
   const bool is_old = moved == kOldMoved || (reference & kOldToOld) == kOldToOld;
   const uintptr_t young = is_old ? 0 : TableIn(z, heap, z.young, offset);

@@ -1,8 +1,8 @@
-#include "agent/hotspot/x86_64/thread_fields.h"
+#include "agent/hotspot/thread_fields.h"
 
 #include <span>
 
-#include "agent/hotspot/x86_64/instruction.h"
+#include "agent/hotspot/x86_64/machine.h"
 #include "base/text.h"
 
 namespace hotwick::hotspot {

@@ -1,8 +1,8 @@
 #include "host/recorder/codemap/jitdump.h"
 
-#include <elf.h>
-
 #include <cstring>
+
+#include "arch/host/recorder/machine.h"
 
 namespace hotwick::recorder {
 namespace {
@@ -30,8 +30,7 @@ std::string JitdumpHeader(uint32_t pid, uint64_t time_ns) {
   constexpr uint32_t kVersion = 1;
   constexpr uint32_t kHeaderBytes = 40;
   std::string file;
-  Put(file, kMagic, kVersion, kHeaderBytes, uint32_t{EM_X86_64}, uint32_t{0}, pid, time_ns,
-      uint64_t{0});
+  Put(file, kMagic, kVersion, kHeaderBytes, kElfMachine, uint32_t{0}, pid, time_ns, uint64_t{0});
   return file;
 }
 

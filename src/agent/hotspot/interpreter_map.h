@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "agent/hotspot/code_cache.h"
+#include "agent/hotspot/code_paths.h"
 #include "agent/hotspot/layout.h"
-#include "agent/hotspot/x86_64/lookahead.h"
 
 namespace hotwick::hotspot {
 
@@ -19,7 +19,7 @@ class InterpreterMap {
     kExit,   // The frame has been popped.
   };
   struct Stretch {
-    Lookahead::Range range;
+    CodePaths::Range range;
     Part part;
   };
 
@@ -29,16 +29,20 @@ class InterpreterMap {
 
   bool Contains(uintptr_t pc) const { return start_ <= pc && pc < end_; }
   std::optional<Stretch> FramelessAt(uintptr_t pc) const;
+  // On the way into the interpreter, it has the caller's sp.
+  unwind::Register sender_sp_register() const { return sender_sp_register_; }
 
  private:
-  void AddEntry(const CodeCache& code, Lookahead::Range codelet);
-  void AddExits(const CodeCache& code, Lookahead::Range codelet);
+  // Each architecture has these two in its interpreter_code.cc.
+  void AddEntry(const CodeCache& code, CodePaths::Range codelet);
+  void AddExits(const CodeCache& code, CodePaths::Range codelet);
   void Add(Stretch stretch);
 
   uintptr_t start_ = 0;
   uintptr_t end_ = 0;
   std::array<Stretch, 256> stretches_;  // In order of address.
   size_t count_ = 0;
+  unwind::Register sender_sp_register_ = kUsualSenderSpRegister;
 };
 
 }  // namespace hotwick::hotspot

@@ -1,6 +1,6 @@
-#include "agent/hotspot/x86_64/assembly_search.h"
+#include "agent/hotspot/assembly_search.h"
 
-#include "unwind/x86_64/instructions.h"
+#include "unwind/instructions.h"
 
 namespace hotwick::hotspot {
 
@@ -13,7 +13,7 @@ std::optional<unwind::FrameContext> AssemblySearch::CallerOf(const agent::Walk& 
     // A call that never returns would lead the path into the next function.
     if (stop == Lookahead::Stop::kCall) break;
     const auto caller = ahead_.CallerAtTop().frame();
-    if (stop == Lookahead::Stop::kReturn && caller && caller->sp > walk.frame.sp &&
+    if (stop == Lookahead::Stop::kReturn && caller && caller->sp >= walk.frame.sp &&
         unwind::FollowsCall(code_, caller->pc.address())) {
       return caller;
     }

@@ -1,4 +1,4 @@
-#include "agent/hotspot/x86_64/caller_search.h"
+#include "agent/hotspot/caller_search.h"
 
 namespace hotwick::hotspot {
 namespace {
@@ -6,15 +6,13 @@ namespace {
 using Stop = Lookahead::Stop;
 using unwind::Rule;
 
-constexpr size_t kWord = sizeof(uintptr_t);
-
-Rule CompleteFrame(const Site& site) {
+Rule CompleteFrame(const Site& site, int32_t pushed = 0) {
   return {.fp = Rule::Fp::kAtCfa,
-          .cfa_offset = static_cast<int32_t>(site.frame_bytes),
+          .cfa_offset = static_cast<int32_t>(site.frame_bytes) + pushed,
           .fp_offset = Rule::FramePointer().fp_offset};
 }
 
-// Compiled code keeps any value in rbp, and some outer frame's would pass for this one's.
+// Compiled code keeps any value in fp, and some outer frame's would pass for this one's.
 bool HasNearFp(const agent::Walk& walk, const Site& site) {
   constexpr uintptr_t kMostPushed = 256;
   return site.frame_bytes > 0 && walk.frame.fp - walk.frame.sp < site.frame_bytes + kMostPushed;
@@ -30,7 +28,8 @@ CallerSearch::Found CallerSearch::FromBlob(const agent::Walk& walk, const Site& 
   }
   // The JVM's own walks rely on a stub's frame size wherever that stub has called out.
   if (waiting && site.kind != CodeKind::kCompiled && site.frame_bytes > 0) {
-    if (const Found found = ByRule(walk, CompleteFrame(site))) return found;
+    const int32_t pushed = PushedForCall(sites_.code(), walk.frame.pc.address());
+    if (const Found found = ByRule(walk, CompleteFrame(site, pushed))) return found;
   }
   const uintptr_t end = site.blob + sites_.code().Get<uint32_t>(site.blob + layout_.blob.size);
   lowest_sp_ = walk.frame.sp;
@@ -54,7 +53,7 @@ std::optional<Caller> CallerSearch::AtStop(Stop stop, const Site& site) {
     const Caller caller = ahead_.CallerAtTop();
     // Stubs are also called from the JVM's C++ code.
     const bool to_native = site.kind == CodeKind::kStub && caller.frame() &&
-                           caller.sp.number > lowest_sp_ && caller.pc.number >= base::kPageSize &&
+                           caller.sp.number >= lowest_sp_ && caller.pc.number >= base::kPageSize &&
                            !sites_.code().Contains(caller.pc.number);
     return to_native ? caller : real(caller);
   }
@@ -69,8 +68,9 @@ std::optional<Caller> CallerSearch::AtStop(Stop stop, const Site& site) {
     return real(ahead_.CallerAbove(site.frame_bytes));
   }
   if (site.kind == CodeKind::kAdapter) return real(WithSenderSp(ahead_.CallerAtTop()));
-  // An exception travels with the return address that it has replaced in rdx.
-  if (site.kind == CodeKind::kExceptionStub) return real(Returning(ahead_.reg(kRdx)));
+  if (site.kind == CodeKind::kExceptionStub) {
+    return real(ahead_.Returning(ahead_.reg(kThrowerNumber)));
+  }
   return real(ahead_.CallerAtTop());
 }
 
@@ -89,7 +89,7 @@ CallerSearch::Found CallerSearch::ByGuessing(const agent::Walk& walk, const Site
 }
 
 CallerSearch::Found CallerSearch::ByRule(const agent::Walk& walk, const Rule& rule) {
-  const Found caller = unwind::CallerOf(walk.frame, rule, walk.stack);
+  const Found caller = unwind::CallerOf(walk.frame, rule, walk.stack, walk.live_registers());
   return caller && sites_.IsReturnAddress(caller->pc.address()) ? caller : std::nullopt;
 }
 
@@ -100,14 +100,15 @@ CallerSearch::Found CallerSearch::FromInterpreter(const agent::Walk& walk,
   while (const auto stop = ahead_.Next()) {
     if (stop == Stop::kCall) continue;
     if (stop == Stop::kEnd) {
-      const Caller caller = WithSenderSp(ahead_.CallerAbove(2 * kWord));
+      const Caller caller = WithSenderSp(ahead_.CallerByFp());
       if (IsReal(caller)) return caller.frame();
       continue;
     }
     // A return, an exception, or a jump to other code: OSR code, or a method's slow entry.
     const bool is_exit = stretch.part == InterpreterMap::Part::kExit;
     const Value target = stop == Stop::kIndirectJump ? ahead_.jump_target() : Value{};
-    for (Caller caller : {Returning(target), Returning(is_exit ? ahead_.reg(kRdx) : Value{}),
+    for (Caller caller : {ahead_.Returning(target),
+                          ahead_.Returning(is_exit ? ahead_.reg(kThrowerNumber) : Value{}),
                           is_exit ? ahead_.CallerAtTop() : WithSenderSp(ahead_.CallerAtTop())}) {
       if (!caller.sp.known()) caller.sp = SenderSpAcrossHelper(walk, caller);
       if (IsReal(caller)) return caller.frame();
@@ -116,22 +117,23 @@ CallerSearch::Found CallerSearch::FromInterpreter(const agent::Walk& walk,
   return std::nullopt;
 }
 
-// A frameless entry, such as Math.sin's, has called a helper. Few of those touch r13, and an
-// interpreted caller is found by its fp anyway.
+// A frameless entry, such as Math.sin's, has called a helper. Few of those touch the register
+// with the caller's sp, and an interpreted caller is found by its fp anyway.
 Value CallerSearch::SenderSpAcrossHelper(const agent::Walk& walk, const Caller& caller) const {
   constexpr uintptr_t kLargestArguments = 128;
-  const uintptr_t r13 = walk.registers[unwind::Register::kR13];
-  if (r13 - lowest_sp_ < kLargestArguments) return {r13, 0, Value::Origin::kOther};
+  const uintptr_t sp = walk.registers[sites_.interpreter().sender_sp_register()];
+  if (sp - lowest_sp_ < kLargestArguments) return {sp, 0, Value::Origin::kOther};
   if (!sites_.interpreter().Contains(caller.pc.number)) return {};
   return {lowest_sp_, 0, Value::Origin::kOther};
 }
 
-// On the way into the interpreter, arguments pile up below a compiled caller's frame, and r13 holds
-// that frame's sp. Other callers are found by their fp.
+// On the way into the interpreter, arguments pile up below a compiled caller's frame, and a
+// register holds that frame's sp. Other callers are found by their fp.
 Caller CallerSearch::WithSenderSp(Caller caller) {
   if (!caller.pc.known() || sites_.interpreter().Contains(caller.pc.number)) return caller;
   const auto site = sites_.Find(unwind::ProgramCounter::AfterCall(caller.pc.number));
-  if (site && site->in_nmethod()) caller.sp = ahead_.reg(kR13);
+  if (site && site->in_nmethod())
+    caller.sp = ahead_.ValueOf(sites_.interpreter().sender_sp_register());
   return caller;
 }
 

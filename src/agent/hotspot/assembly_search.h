@@ -4,7 +4,7 @@
 
 #include "agent/core/process_memory.h"
 #include "agent/core/runtime.h"
-#include "agent/hotspot/x86_64/lookahead.h"
+#include "arch/agent/hotspot/lookahead.h"
 
 namespace hotwick::hotspot {
 

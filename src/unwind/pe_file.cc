@@ -1,4 +1,4 @@
-#include "unwind/x86_64/pe_file.h"
+#include "unwind/pe_file.h"
 
 #include <array>
 

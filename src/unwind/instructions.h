@@ -1,6 +1,6 @@
 #pragma once
 
-// The few x86-64 instructions that a walker has to recognise.
+// The few instructions that a walker has to recognise.
 
 #include <cstdint>
 #include <optional>
@@ -11,7 +11,7 @@
 namespace hotwick::unwind {
 
 // The rule at `address`, if it is where the function [begin, end) pops its registers and leaves.
-// An epilog's first instruction, which frees the locals, still has the rule of the body.
+// Where there is none, the rule of the body still holds.
 std::optional<Rule> EpilogRule(const Memory& memory, uintptr_t address, uintptr_t begin,
                                uintptr_t end);
 

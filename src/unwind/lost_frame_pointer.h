@@ -27,4 +27,9 @@ FpDistance MeasureFpDistance(const Memory& code, uintptr_t function, uintptr_t p
 std::optional<uintptr_t> FindLostFp(const Memory& code, const MemoryCopy& stack, uintptr_t function,
                                     uintptr_t sp, FpDistance distance);
 
+// The same for a link register: the return address of `function`, which has not saved it, and whose
+// caller's stack pointer is `sp`. Of several calls of it in that caller, this gives the first.
+std::optional<uintptr_t> FindLostReturn(const Memory& code, const MemoryCopy& stack,
+                                        uintptr_t function, uintptr_t sp);
+
 }  // namespace hotwick::unwind

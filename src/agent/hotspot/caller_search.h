@@ -3,9 +3,9 @@
 #include <optional>
 
 #include "agent/core/runtime.h"
+#include "agent/hotspot/interpreter_map.h"
 #include "agent/hotspot/sites.h"
-#include "agent/hotspot/x86_64/interpreter_map.h"
-#include "agent/hotspot/x86_64/lookahead.h"
+#include "arch/agent/hotspot/lookahead.h"
 #include "unwind/context.h"
 
 namespace hotwick::hotspot {
@@ -27,7 +27,6 @@ class CallerSearch {
   std::optional<Caller> AtStop(Lookahead::Stop stop, const Site& site);
   Found ByGuessing(const agent::Walk& walk, const Site& site);
   Found ByRule(const agent::Walk& walk, const unwind::Rule& rule);
-  Caller Returning(const Value& pc) const { return {pc, ahead_.reg(kRsp), ahead_.reg(kRbp)}; }
   Caller WithSenderSp(Caller caller);
   Value SenderSpAcrossHelper(const agent::Walk& walk, const Caller& caller) const;
   bool IsReal(const Caller& caller);

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <capstone/capstone.h>
+
+namespace hotwick::symbols {
+
+inline constexpr cs_arch kInstructionSet = CS_ARCH_X86;
+inline constexpr cs_mode kInstructionMode = CS_MODE_64;
+
+}  // namespace hotwick::symbols
