@@ -223,8 +223,8 @@ def cloned(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cloned")
     clone = folder / "clone"
     run(["git", "clone", f"file://{REPOSITORY}", clone])
-    # Not `run`, whose patience is too short for a build.
-    subprocess.run([clone / "scripts/build"], check=True)
+    # Not `run`, whose patience is too short for a build. With .ci/run's flag, ccache serves it.
+    subprocess.run([clone / "scripts/build", "-DHOTWICK_WERROR=ON"], check=True)
     run(["cmake", "--install", "build/release", "--prefix", folder / "prefix"], cwd=clone)
     shutil.rmtree(clone)
     return folder / "prefix"
