@@ -54,7 +54,7 @@ def test_the_environment_alone_is_enough_for_a_jvm(jvm, tmp_path):
 
 
 def test_stop_ends_it_and_leaves_the_process_free(runtime, hotwick, start):
-    target = start(loaded(runtime, "output=shop.wick", "Split", 600))
+    target = start(loaded(runtime, "output=shop.wick,interval=2ms", "Split", 600))
     target.wait_for_cpu(0.5)
     assert listed(hotwick, target) == ["recording"]
     refused = hotwick.run("record", "-d", "1s", "--pid", target.pid, check=False)
