@@ -17,7 +17,7 @@ from pathlib import Path
 
 import pytest
 
-from testbed import discovery
+from testbed import arm64, discovery
 from testbed.daemon import DIRECT, Daemon
 from testbed.hotwick import Hotwick
 from testbed.paths import WORKLOADS
@@ -29,9 +29,13 @@ from testbed.profile import Profile
 def pytest_addoption(parser):
     parser.addoption("--all-runtimes", action="store_true",
                      help="test every supported version, not only the installed JDK and .NET SDK")
+    parser.addoption("--arm64", action="store_true",
+                     help="record with the arm64 build, on arm64 runtimes, under qemu-user")
 
 
-def pytest_configure():
+def pytest_configure(config):
+    if config.getoption("arm64"):
+        Hotwick.path = arm64.emulated(arm64.CLI)
     os.environ.update(DIRECT)
     # As Ctrl-C does, this lets the fixtures end the processes that they started.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -49,6 +53,8 @@ def _parameter(name, runtime):
 def pytest_generate_tests(metafunc):
     everything = metafunc.config.getoption("all_runtimes")
     runtimes = discovery.every_version() if everything else discovery.defaults()
+    if metafunc.config.getoption("arm64"):
+        runtimes = arm64.runtimes()
     for fixture, family in {"jvm": "jdk", "dotnet": "dotnet", "runtime": ""}.items():
         if fixture in metafunc.fixturenames:
             values = [_parameter(name, runtime) for name, runtime in runtimes.items()

@@ -57,14 +57,25 @@ class Unit:
                 for unit in replace(self, files=files).without_clashes()]
 
 
+def commands_of(preset: str) -> dict[Path, str]:
+    listing = BUILD / preset / "compile_commands.json"
+    entries = json.loads(listing.read_text()) if listing.exists() else []
+    return {Path(entry["file"]).resolve(): entry["command"] for entry in entries}
+
+
 def read_units(folders: list[Path]) -> list[Unit]:
+    """What both architectures compile is checked once."""
     groups: dict[tuple[str, ...], list[Path]] = defaultdict(list)
-    for entry in json.loads((BUILD / "release" / "compile_commands.json").read_text()):
-        file = Path(entry["file"]).resolve()
+    for file, command in (commands_of("arm64") | commands_of("release")).items():
         if any(file.is_relative_to(folder) for folder in folders):
-            flags = [word for word in shlex.split(entry["command"])
-                     if re.match(r"-(D|I|std=|f(no-)?(exceptions|rtti)$)", word)]
-            system = re.findall(r"-isystem (\S+)", entry["command"])
+            flags = [word for word in shlex.split(command) if re.match(
+                r"-(D|I|std=|-sysroot=|f(no-)?(exceptions|rtti|signed-char)$)", word)]
+            if "aarch64-linux-gnu-g++" in command:
+                # clang finds the cross compiler's C++ headers only without a root.
+                root = next(flag for flag in flags if flag.startswith("--sysroot="))
+                flags[flags.index(root)] = f"-idirafter{root.partition('=')[2]}/usr/include"
+                flags.append("--target=aarch64-linux-gnu")
+            system = re.findall(r"-isystem (\S+)", command)
             groups[(*flags, *(f"-isystem{folder}" for folder in system))].append(file)
     return [Unit(flags, tuple(files)) for flags, files in groups.items()]
 
@@ -76,6 +87,9 @@ def unreached_files(folders: list[Path], units: list[Unit]) -> list[Path]:
                  *CONTRACT.glob("*.cc")):
         for name in re.findall(r'#include "(.+)"', file.read_text()):
             reached.update((SOURCES / name, file.parent / name))
+            if name.startswith("arch/"):
+                shared = SOURCES / name.removeprefix("arch/")
+                reached.update(shared.parent / part / shared.name for part in ("x86_64", "arm64"))
     return [file for folder in folders for file in sorted(folder.rglob("*"))
             if file.suffix in (".cc", ".h") and file not in reached]
 

@@ -56,6 +56,7 @@ def assert_total_is(stacks, seconds):
     assert stacks.share("[unsampled]") < 5
 
 
+@pytest.mark.emulated
 def test_split_is_within_three_points(runtime, record):
     profile = record(runtime.workload("Split", 3), *EVERY_MILLISECOND)
     samples = {name: profile.stacks.under(runtime.method(f"Split.{name}")).total()
