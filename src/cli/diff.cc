@@ -5,9 +5,10 @@
 #include "cli/diff_text.h"
 #include "cli/screen.h"
 #include "cli/selection.h"
+#include "cli/units.h"
 #include "host/analysis/lines.h"
 #include "host/export/diff_page.h"
-#include "host/probe/arguments.h"
+#include "wire/probe_plan.h"
 
 namespace hotwick::cli {
 namespace {
@@ -104,7 +105,7 @@ class DiffCommand final : public Command {
       }
     }
     if (!limit_.empty()) {
-      const Result<uint32_t> share = probe::ParseShare(limit_, 100);
+      const Result<uint32_t> share = ParseShare(limit_, 100);
       if (!share) return Fail("--fail-above: {}", share.error().message);
       view.limit = static_cast<double>(*share) / wire::kWholeShare;
     }

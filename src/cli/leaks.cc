@@ -7,6 +7,7 @@
 #include "cli/memory_json.h"
 #include "cli/record_target.h"
 #include "host/os/file.h"
+#include "host/os/paths.h"
 #include "host/recording/reader.h"
 
 namespace hotwick::cli {
@@ -44,8 +45,7 @@ class LeaksCommand final : public Command {
     if (output_.empty() && !nameless) {
       return ReportFailure(Fail("cannot keep the recording in memory: name a file with -o"));
     }
-    const OutputPaths paths =
-        OutputPaths::Named(nameless ? fmt::format("/proc/self/fd/{}", nameless.get()) : output_);
+    const OutputPaths paths = OutputPaths::Named(nameless ? os::PathOfFd(nameless.get()) : output_);
     const std::string notice =
         no_paths_ ? "" : "the heap walk at the end pauses the target; --no-paths avoids that";
     return target_.Record({*settings, paths, notice, [&] { return Conclude(paths); }});

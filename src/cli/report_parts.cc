@@ -5,6 +5,7 @@
 #include <map>
 
 #include "cli/units.h"
+#include "host/os/paths.h"
 #include "host/os/text.h"
 #include "host/recording/process_labels.h"
 #include "host/recording/untimed.h"
@@ -18,7 +19,7 @@ using recording::Process;
 std::string FitCommand(const Process& process, size_t columns) {
   if (process.command.empty()) return {};
   const std::string& path = process.command[0];
-  const std::string program = os::TerminalSafe(path.substr(path.rfind('/') + 1));
+  const std::string program = os::TerminalSafe(os::FileName(path));
   std::string arguments;
   for (const std::string& word : std::span(process.command).subspan(1)) {
     const bool long_path = word.size() > columns / 3 && word.starts_with('/');

@@ -8,6 +8,7 @@
 #include "cli/screen.h"
 #include "cli/threads_text.h"
 #include "host/os/file.h"
+#include "host/os/paths.h"
 #include "host/recorder/attach_job.h"
 #include "host/recording/reader.h"
 #include "wire/virtual_tids.h"
@@ -32,7 +33,7 @@ Result<recording::Recording> Glance(const attach::Target& target) {
   // A file without a name is gone however we end.
   const os::Fd nameless(memfd_create("hotwick-threads", MFD_CLOEXEC));
   if (!nameless) return Fail("cannot keep a recording in memory; check `ulimit -n`");
-  const std::string path = fmt::format("/proc/self/fd/{}", nameless.get());
+  const std::string path = os::PathOfFd(nameless.get());
   auto output = recorder::OutputFile::Reserve(path);
   if (!output) return output.error();
   recorder::Settings settings{.tool_version = HOTWICK_VERSION,

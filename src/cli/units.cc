@@ -9,6 +9,9 @@
 #include <ctime>
 #include <optional>
 
+#include "base/clock.h"
+#include "wire/probe_plan.h"
+
 namespace hotwick::cli {
 namespace {
 
@@ -43,7 +46,7 @@ std::optional<int64_t> ParseDate(std::string text) {
 }  // namespace
 
 Result<uint64_t> ParseMoment(std::string_view text, uint64_t now_ns) {
-  constexpr int64_t kNsPerSecond = 1'000'000'000;
+  constexpr int64_t kNsPerSecond = base::kNsPerSecond;
   if (text == "now") return now_ns;
   if (text.starts_with('-')) {
     const auto ago = ParseDuration(text.substr(1));
@@ -92,6 +95,20 @@ Result<uint64_t> ParseSize(std::string_view text) {
     return Fail("'{}' is not a size: write it as 4096, 512k or 64MB", text);
   }
   return static_cast<uint64_t>(std::llround(bytes));
+}
+
+Result<uint32_t> ParseShare(std::string_view text, int most_percent) {
+  const bool in_percent = text.ends_with('%');
+  const char* const last = text.data() + text.size() - (in_percent ? 1 : 0);
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), last, number);
+  // A bare number above 1 was most likely meant in percent.
+  if (error != std::errc() || end != last || !(number >= 0) ||
+      number > (in_percent ? most_percent : 1)) {
+    return Fail("'{}' is not a share: write it as 10% or 0.1, up to {}%", text, most_percent);
+  }
+  const double parts = number * wire::kWholeShare / (in_percent ? 100 : 1);
+  return static_cast<uint32_t>(parts > 0 ? std::max(std::round(parts), 1.0) : 0);
 }
 
 }  // namespace hotwick::cli

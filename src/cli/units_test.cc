@@ -51,5 +51,13 @@ TEST(Units, FormatsDurations) {
   EXPECT_EQ(FormatDuration(61min), "1h01m");
 }
 
+TEST(Units, AShareIsAPercentageOrAFraction) {
+  EXPECT_EQ(*ParseShare("10%", 100), 100'000);
+  EXPECT_EQ(*ParseShare("0.1", 100), 100'000);
+  EXPECT_EQ(*ParseShare("1e-9", 100), 1);
+  for (const char* bad : {"10", "101%", "-1%", "nan", "%", ""})
+    EXPECT_FALSE(ParseShare(bad, 100)) << bad;
+}
+
 }  // namespace
 }  // namespace hotwick::cli

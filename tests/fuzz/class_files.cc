@@ -13,7 +13,6 @@ void RunClassFile(Bytes input) {
   const auto dice = Take<uint8_t>(input);
   bytecode::ClassFile file;
   if (!file.Parse({reinterpret_cast<const uint8_t*>(input.data()), input.size()})) return;
-  file.MentionsField(file.source_file());
   for (const bytecode::Member& method : file.methods()) {
     file.HasAnnotation(method, file.ParameterName(method, 1));
   }

@@ -235,6 +235,8 @@ bool SessionIsEnding() { return g_session.stopping.load() || g_session.leaving.l
 
 uint64_t SessionFeatures() { return g_session.features; }
 
+int SessionSignal() { return g_session.signal; }
+
 bool StartSession(Runtime& runtime, std::string_view options, Arrival arrival) {
   if (arrival == Arrival::kLaunch && options.empty()) options = OptionsInEnvironment();
   const bool invited = options.starts_with(wire::kSocketOption);
@@ -253,7 +255,7 @@ bool StartSession(Runtime& runtime, std::string_view options, Arrival arrival) {
   hello.features |= wire::kKnowsCode;
   uint32_t idle = kIdle;
   if (!g_session.phase.compare_exchange_strong(idle, kStarting)) {
-    hello.refusal.Set("another hotwick is recording it; wait for that one, or run `hotwick stop`");
+    hello.refusal.Set(wire::kBusyRefusal);
     channel.Send(hello);
     own_recorder.End(kPatienceNs);
     channel.Close();

@@ -33,6 +33,8 @@ bool SessionIsEnding();
 
 // What the recorder has asked for, as in wire::Start. For the walker's thread.
 uint64_t SessionFeatures();
+// The signal that takes its samples.
+int SessionSignal();
 
 enum class Exit : uint8_t {
   kOrderly,  // The runtime has announced its end, and still works.

@@ -44,6 +44,13 @@ constexpr auto kSentences = std::to_array<Sentence>({
      "are missing."},
     {Shortfall::kCodeMap,
      "The process has too many assemblies or too much code, so the map lacks some of it."},
+    {Shortfall::kTrackedClasses,
+     "There were too many classes to keep track of, so some may be shown as loaded twice, or not "
+     "as unloaded."},
+    {Shortfall::kTrackedCode,
+     "There was too much compiled code to keep track of, so some has no name when it is unloaded."},
+    {Shortfall::kTrackedThreads,
+     "There were too many threads to keep track of, so some renamings may be missing."},
 });
 
 constinit std::atomic<uint32_t> g_reported = 0;

@@ -23,6 +23,9 @@ enum class Shortfall : uint8_t {
   kCatchers,
   kHeapPaths,
   kCodeMap,
+  kTrackedClasses,
+  kTrackedCode,
+  kTrackedThreads,
 };
 
 // From any thread. It neither blocks nor locks.

@@ -13,7 +13,6 @@ constexpr size_t kMaxLoopBytes = 128;
 
 enum Opcode : uint8_t {
   kPushOne = 0x04,
-  kPushByte = 0x10,
   kPushShort = 0x11,
   kLoadInt = 0x15,
   kLoadInt0 = 0x1a,

@@ -3,6 +3,7 @@
 #include <span>
 #include <utility>
 
+#include "agent/core/shortfalls.h"
 #include "agent/hotspot/java_names.h"
 #include "agent/hotspot/jvm_lists.h"
 #include "agent/signal/events.h"
@@ -100,7 +101,7 @@ jweak ClassEvents::SwapUnprepared(std::string_view signature, jweak type) {
     return earlier;
   }
   if (unprepared_.Put(key, type) != nullptr) return earlier;
-  overflowed_.store(true);
+  agent::ReportShortfall(agent::Shortfall::kTrackedClasses);
   return type;
 }
 
@@ -139,7 +140,7 @@ void ClassEvents::Follow(JNIEnv* jni, jclass type) {
     mortal.type = NewWeak(jni, type);
     const base::Mutex::Lock lock(mutex_);
     if (mortal.type != nullptr && mortals_.Push(mortal)) return;
-    overflowed_.store(true);
+    agent::ReportShortfall(agent::Shortfall::kTrackedClasses);
   }
   if (mortal.type != nullptr) jni->DeleteWeakGlobalRef(mortal.type);
   const JvmtiOwned unused(jvmti_, mortal.signature);
@@ -157,7 +158,7 @@ void ClassEvents::PostUnloaded(JNIEnv* jni, bool forget_others) {
     } else if (!forget_others) {
       const base::Mutex::Lock lock(mutex_);
       if (mortals_.Push(mortal)) continue;
-      overflowed_.store(true);
+      agent::ReportShortfall(agent::Shortfall::kTrackedClasses);
     }
     jni->DeleteWeakGlobalRef(mortal.type);
     const JvmtiOwned signature(jvmti_, mortal.signature);

@@ -2,7 +2,6 @@
 
 // Posts the loading, preparation and unloading of classes.
 
-#include <atomic>
 #include <cstdint>
 
 #include "agent/hotspot/jvm.h"
@@ -17,9 +16,6 @@ class ClassEvents {
   ClassEvents(const Jvm& jvm, jvmtiEnv* jvmti) : jvmti_(jvmti), unloads_(UnloadsOf(jvm)) {}
 
   bool MissesUnloads() const { return unloads_ == Unloads::kMissed; }
-
-  // Whether a table has been full since this was last asked.
-  bool Overflowed() { return overflowed_.exchange(false); }
 
   void TurnOn(JNIEnv* jni);
   void Look(JNIEnv* jni);
@@ -45,7 +41,6 @@ class ClassEvents {
   jvmtiEnv* jvmti_;
   const Unloads unloads_;
   uint64_t unloaded_ = 0;
-  std::atomic<bool> overflowed_ = false;
   base::Mutex mutex_;  // The JVM is never called under it.
   base::FlatMap<jweak> unprepared_{size_t{1} << 16};
   base::Array<Mortal> mortals_{size_t{1} << 18};

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "agent/core/shortfalls.h"
 #include "agent/signal/events.h"
 #include "base/array.h"
 
@@ -46,7 +47,7 @@ void CodeEvents::OnCompiled(jmethodID method, uintptr_t code, uint64_t bytes) {
     char** stored = names_.Find(code);
     if (stored == nullptr && on_) stored = names_.Put(code, nullptr);
     if (stored != nullptr) std::swap(*stored, spare);
-    if (stored == nullptr && on_) overflowed_.store(true);
+    if (stored == nullptr && on_) agent::ReportShortfall(agent::Shortfall::kTrackedCode);
   }
   Free(spare);
 }

@@ -2,7 +2,6 @@
 
 // Posts what the JVM compiles, frees and binds.
 
-#include <atomic>
 #include <optional>
 
 #include "agent/core/process_memory.h"
@@ -20,8 +19,6 @@ class CodeEvents {
 
   void Begin();
   void End();
-  // Whether a name has found no room since this was last asked.
-  bool Overflowed() { return overflowed_.exchange(false); }
 
   void OnCompiled(jmethodID method, uintptr_t code, uint64_t bytes);
   void OnUnloaded(uintptr_t code);
@@ -36,7 +33,6 @@ class CodeEvents {
 
   const Jvm& jvm_;
   jvmtiEnv* jvmti_;
-  std::atomic<bool> overflowed_ = false;
   base::Mutex mutex_;  // The JVM is never called under it.
   bool on_ = false;
   bool top_tier_is_graal_ = false;

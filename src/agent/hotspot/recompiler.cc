@@ -1,13 +1,10 @@
 #include "agent/hotspot/recompiler.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "agent/core/agent.h"
+#include "agent/core/agent_thread.h"
 #include "agent/hotspot/java_names.h"
-#include "agent/signal/events.h"
 #include "base/clock.h"
 #include "base/hash.h"
 
@@ -69,17 +66,13 @@ void Recompiler::BeginRound() {
 
   const auto body = [](void* argument) -> void* {
     auto& self = *static_cast<Recompiler*>(argument);
-    const auto tid = static_cast<uint32_t>(syscall(SYS_gettid));
-    agent::SetAgentThread(tid, true);
     RefreshClasses(self.vm_, self.methods_.layout(), self.process_,
                    {self.round_.data(), self.round_.size()});
-    agent::SetAgentThread(tid, false);
     self.round_is_over_.store(true);
     return nullptr;
   };
   round_is_over_.store(false);
-  // It inherits the walker's signal mask.
-  if (pthread_t thread{}; pthread_create(&thread, nullptr, body, this) == 0) thread_ = thread;
+  thread_ = agent::StartAgentThread(body, this, agent::SessionSignal());
 }
 
 void Recompiler::EndRound() {

@@ -3,6 +3,7 @@
 #include <span>
 #include <utility>
 
+#include "agent/core/shortfalls.h"
 #include "agent/hotspot/java_strings.h"
 #include "agent/hotspot/jvm_lists.h"
 #include "agent/signal/events.h"
@@ -71,7 +72,7 @@ bool ThreadEvents::IsRenamed(JNIEnv* jni, jthread thread, const Name& name, Stag
   // A look can put back a thread that has just ended, so the table may fill.
   if (name_hashes_.full()) {
     name_hashes_.Clear();
-    overflowed_.store(true);
+    agent::ReportShortfall(agent::Shortfall::kTrackedThreads);
   }
   if (stage == Stage::kEnds) {
     name_hashes_.Erase(id);

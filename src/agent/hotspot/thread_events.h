@@ -3,7 +3,6 @@
 // Posts the start, end and renaming of platform threads. The JVM does not tell of a renaming, so
 // names are compared now and then, and as a thread ends.
 
-#include <atomic>
 #include <cstdint>
 
 #include "agent/core/process_memory.h"
@@ -23,8 +22,6 @@ class ThreadEvents {
   // Returns how many threads there are.
   size_t Look(JNIEnv* jni);
   void TurnOff();
-  // Whether names have been forgotten since this was last asked.
-  bool Overflowed() { return overflowed_.exchange(false); }
 
   void OnStart(JNIEnv* jni, jthread thread);
   void OnEnd(JNIEnv* jni, jthread thread);
@@ -44,7 +41,6 @@ class ThreadEvents {
   jfieldID address_ = nullptr;
   uintptr_t os_thread_ = 0;
   uintptr_t os_thread_id_ = 0;
-  std::atomic<bool> overflowed_ = false;
   base::Mutex mutex_;  // The JVM is never called under it.
   base::FlatMap<uint64_t> name_hashes_{size_t{1} << 16};
 };

@@ -219,7 +219,6 @@ class TimelineWatcher final : public JavaWatcher {
       next_look_ns_ = now_ns + kPeriodNs;
       PostCounters(jni);
       g_sources->classes.Look(jni);
-      NoteOverflows();
     }
     if (now_ns >= next_names_ns_) {
       next_names_ns_ = now_ns + std::max(kPeriodNs, g_sources->threads.Look(jni) * kNamePeriodNs);
@@ -248,8 +247,7 @@ class TimelineWatcher final : public JavaWatcher {
     if (g_sources->classes.MissesUnloads()) {
       context_.Note(
           "Unloaded classes are missing: on this JDK and collector, under -XX:-UsePerfData, to "
-          "look "
-          "for them would keep them loaded.");
+          "look for them would keep them loaded.");
     }
     if (g_sources->release.CrashesOnCodeEvents()) {
       context_.Note(
@@ -260,23 +258,6 @@ class TimelineWatcher final : public JavaWatcher {
       context_.Note(
           "Loaded classes and the ends of threads are missing, as their events can crash this JDK; "
           "run the program on 21.0.2 or later.");
-    }
-  }
-
-  void NoteOverflows() const {
-    if (g_sources->classes.Overflowed()) {
-      context_.Note(
-          "There were too many classes to keep track of, so some may be shown as loaded twice, or "
-          "not as unloaded.");
-    }
-    if (g_sources->code.Overflowed()) {
-      context_.Note(
-          "There was too much compiled code to keep track of, so some has no name when it is "
-          "unloaded.");
-    }
-    if (g_sources->threads.Overflowed()) {
-      context_.Note(
-          "There were too many threads to keep track of, so some renamings may be missing.");
     }
   }
 

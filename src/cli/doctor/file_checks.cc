@@ -12,6 +12,7 @@
 #include "host/recorder/background.h"
 #include "host/symbols/assembly_file.h"
 #include "host/symbols/module_files.h"
+#include "wire/give_way.h"
 
 namespace hotwick::cli::doctor {
 namespace {
@@ -79,7 +80,7 @@ Survey TakeSurvey(const Target& target, const os::TargetRoot& root,
   size_t pdb_budget = kMostPdbBytes;
   for (const os::Mapping& mapping : mappings) {
     survey.is_recorded |= mapping.path == "/memfd:hotwick-ring";
-    survey.has_daemon |= mapping.path == "/memfd:hotwick-daemon-ring";
+    survey.has_daemon |= mapping.path == std::string("/memfd:") + wire::kYieldingRingName;
     const bool is_assembly = mapping.path.ends_with(".dll");
     if (!mapping.path.starts_with('/') || mapping.path.starts_with("/memfd:") ||
         (!mapping.executable && !is_assembly) || !seen.insert(mapping.path).second) {

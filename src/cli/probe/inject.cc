@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "cli/probe/probe_command.h"
+#include "cli/units.h"
 #include "host/probe/arguments.h"
 
 namespace hotwick::cli {
@@ -50,7 +51,7 @@ class InjectCommand final : public ProbeCommand {
       return Fail(
           "--retry needs a JVM that is launched with --debug; .NET cannot run a call again");
     }
-    const Result<uint32_t> share = probe::ParseShare(share_, 100);
+    const Result<uint32_t> share = ParseShare(share_, 100);
     if (!share) return Fail("--share: {}", share.error().message);
     if (*share == 0) return Fail("--share must be above 0");
     plan.fault.share = *share;

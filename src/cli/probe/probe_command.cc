@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "cli/probe/console.h"
+#include "cli/units.h"
 #include "host/probe/arguments.h"
 #include "host/probe/json.h"
 
@@ -62,7 +63,7 @@ Status ProbeCommand::Fill(probe::Request& request, ProbeStyle& style) const {
   plan.limit = limit_.value_or(kind_ == wire::ProbeKind::kStep ? 1 : 0);
   plan.rate = static_cast<uint32_t>(rate_.value_or(kUsualRate));
   plan.burst = static_cast<uint32_t>(rate_.value_or(kUsualBurst));
-  const Result<uint32_t> cost = probe::ParseShare(max_cost_, kHighestCostPercent);
+  const Result<uint32_t> cost = ParseShare(max_cost_, kHighestCostPercent);
   if (!cost) return Fail("--max-cost: {}", cost.error().message);
   plan.max_cost = *cost;
   if (!when_.empty()) {

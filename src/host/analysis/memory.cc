@@ -9,6 +9,7 @@
 #include <map>
 #include <span>
 
+#include "base/clock.h"
 #include "host/analysis/leaks.h"
 #include "host/analysis/lines.h"
 #include "host/analysis/sites.h"
@@ -21,10 +22,10 @@ using recording::Allocation;
 using recording::Recording;
 using recording::Sweep;
 
-constexpr uint64_t kSecondNs = 1'000'000'000;
+using base::kNsPerSecond;
 constexpr uint64_t kFinestOnCoreClr = 100 << 10;  // Bytes between samples.
 constexpr auto kAges = std::to_array<uint64_t>(
-    {0, kSecondNs, 3 * kSecondNs, 10 * kSecondNs, 60 * kSecondNs, 600 * kSecondNs});
+    {0, kNsPerSecond, 3 * kNsPerSecond, 10 * kNsPerSecond, 60 * kNsPerSecond, 600 * kNsPerSecond});
 constexpr auto kSurvivals = std::to_array<uint64_t>({1, 2, 4, 16, 64});
 
 // The time that a walk takes is not the program's. A record may be stamped after the last flush.
@@ -130,7 +131,7 @@ void SumSites(Memory& memory) {
 
 void SumHistories(const std::vector<HeapHistory>& histories, Memory& memory) {
   constexpr uint64_t kGoneAfterNs =
-      5 * kSecondNs;  // Without a sweep, for a process that has ended.
+      5 * kNsPerSecond;  // Without a sweep, for a process that has ended.
   memory.heap_over_time.resize(memory.times_ns.size());
   bool unwalked = false;
   for (const HeapHistory& history : histories) {

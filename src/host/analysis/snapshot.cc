@@ -8,6 +8,7 @@
 
 #include "host/analysis/places.h"
 #include "host/analysis/waits.h"
+#include "host/os/paths.h"
 #include "wire/virtual_tids.h"
 
 namespace hotwick::analysis {
@@ -21,7 +22,7 @@ using recording::TimedEvent;
 
 bool IsPlumbing(const Frame* frame) {
   const std::string_view path = frame->module;
-  const std::string_view file = path.substr(path.rfind('/') + 1);
+  const std::string_view file = os::FileName(path);
   const auto starts = [&](std::string_view start) { return file.starts_with(start); };
   return frame->kind == FrameKind::kRuntime || frame->kind == FrameKind::kKernel ||
          std::ranges::any_of(std::array{"libc.so", "libc-", "libpthread", "ld-musl"}, starts);

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "host/analysis/rate.h"
 #include "host/recording/crash_events.h"
 
 namespace hotwick::analysis {
@@ -40,11 +41,6 @@ class SpanSums {
   Spans all_;
   std::map<std::pair<std::string_view, std::string_view>, Spans> groups_;
 };
-
-uint64_t PerSecond(uint64_t amount, uint64_t time_ns) {
-  const double rate = 1e9 * static_cast<double>(amount) / static_cast<double>(time_ns);
-  return static_cast<uint64_t>(std::min(rate, 0x1p62));
-}
 
 void MakeRates(Counter& counter) {
   // The kernel adds to its totals in ticks, so a rate over a shorter time could be any number.

@@ -5,6 +5,8 @@
 #include <bitset>
 #include <optional>
 
+#include "base/clock.h"
+
 namespace hotwick::analysis {
 namespace {
 
@@ -13,7 +15,7 @@ using Lives = std::span<const Life>;
 constexpr double kStartUpShare = 0.2;      // Of the period.
 constexpr double kLeastGrowthShare = 0.2;  // Of the period.
 constexpr uint64_t kHugeObject = uint64_t{1} << 20;
-constexpr uint64_t kSecondNs = 1'000'000'000;
+using base::kNsPerSecond;
 
 double Ratio(uint64_t part, uint64_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
@@ -121,7 +123,7 @@ bool GrewForLong(Lives live, const Births& births, const Period& period) {
   if (Ratio(births.span_ns(), Elapsed(period.from_ns, period.to_ns)) >= least) return true;
   const uint64_t work =
       GarbageUntil(period, births.late_ns) - GarbageUntil(period, births.early_ns);
-  return births.span_ns() >= kSecondNs / 2 && work >= 4 * births.bytes &&
+  return births.span_ns() >= kNsPerSecond / 2 && work >= 4 * births.bytes &&
          Ratio(work, GarbageUntil(period, period.to_ns)) >= least;
 }
 
@@ -158,7 +160,7 @@ std::optional<Verdict> JudgeAsBuffer(Lives lives, const Period& period) {
   }
   // Each array is only as full as the one before it was large.
   const double full = Ratio(growths[growths.size() - 2]->size, last.size);
-  const double per_second = Ratio(kSecondNs, last.born_ns - first.born_ns);
+  const double per_second = Ratio(kNsPerSecond, last.born_ns - first.born_ns);
   return Verdict{until > 0.4 ? Trend::kGrowing : Trend::kCapped, last.live_bytes,
                  Scale(last.size - first.size, full * per_second), last.born_ns};
 }
@@ -175,7 +177,8 @@ Verdict MeasureLeak(Lives lives, size_t live_samples, const Births& births, cons
   const double pause = 1 - ShareOfTime(period, births.last_ns);
   const bool capped = pause > std::max(0.15, Ratio(5, live_samples));
   Verdict verdict{capped ? Trend::kCapped : Trend::kGrowing, births.bytes,
-                  Scale(births.bytes_between, Ratio(kSecondNs, births.span_ns())), births.last_ns};
+                  Scale(births.bytes_between, Ratio(kNsPerSecond, births.span_ns())),
+                  births.last_ns};
   if (capped) return verdict;
   uint64_t tested = 0;
   uint64_t untested = 0;

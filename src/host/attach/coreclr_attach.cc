@@ -10,6 +10,7 @@
 
 #include "host/attach/coreclr_ipc.h"
 #include "host/attach/coreclr_settings.h"
+#include "host/os/paths.h"
 #include "host/os/target_root.h"
 #include "host/os/unix_socket.h"
 
@@ -109,7 +110,7 @@ Result<os::Fd> ConnectAsItsUser(pid_t pid, const std::string& path) {
   const auto file = root->Locate(folder / path);
   if (!file) return file.error();
   const os::ActingAs acting(*user);
-  return os::ConnectUnix(fmt::format("/proc/self/fd/{}", file->get()), SOCK_STREAM);
+  return os::ConnectUnix(os::PathOfFd(file->get()), SOCK_STREAM);
 }
 
 Result<os::Fd> Connect(pid_t pid, const std::string& path) {

@@ -12,6 +12,7 @@
 
 #include "host/attach/hotspot_state.h"
 #include "host/os/acting_as.h"
+#include "host/os/paths.h"
 #include "host/os/target_root.h"
 #include "host/os/unix_socket.h"
 
@@ -112,8 +113,7 @@ class Listener {
     auto connection = [&] {
       // JDK 8 talks only to its own effective user and group, even if we are root.
       const os::ActingAs acting(target_.status);
-      return os::ConnectUnix(fmt::format("/proc/self/fd/{}", file.get()),
-                             SOCK_STREAM | SOCK_NONBLOCK);
+      return os::ConnectUnix(os::PathOfFd(file.get()), SOCK_STREAM | SOCK_NONBLOCK);
     }();
     if (!connection) {
       errno = connection.error().error_number;

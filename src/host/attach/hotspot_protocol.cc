@@ -4,6 +4,7 @@
 #include <charconv>
 #include <optional>
 
+#include "host/os/scanning.h"
 #include "host/os/text.h"
 
 namespace hotwick::attach {
@@ -11,12 +12,6 @@ namespace {
 
 constexpr size_t kMaxArgumentBytes = 1024;
 constexpr size_t kMaxQuotedColumns = 300;
-
-std::string_view TakeLine(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find('\n'));
-  text.remove_prefix(std::min(text.size(), line.size() + 1));
-  return line;
-}
 
 std::optional<int> WholeNumber(std::string_view text) {
   int number = 0;
@@ -58,10 +53,10 @@ Status CheckHotSpotLoadReply(std::string_view reply, pid_t pid) {
   }
   constexpr std::string_view kLabel = "return code: ";
   std::string_view rest = reply;
-  const bool done = WholeNumber(TakeLine(rest)) == 0;
+  const bool done = WholeNumber(os::TakeUntil(rest, '\n')) == 0;
   const std::string message = OneLine(rest);
   if (rest.starts_with(kLabel)) rest.remove_prefix(kLabel.size());
-  const auto result = done ? WholeNumber(TakeLine(rest)) : std::nullopt;
+  const auto result = done ? WholeNumber(os::TakeUntil(rest, '\n')) : std::nullopt;
   if (result == 0) return {};
   if (result) {
     return Fail(

@@ -5,6 +5,7 @@
 
 #include "host/attach/target_version.h"
 #include "host/os/elf_file.h"
+#include "host/os/paths.h"
 #include "host/os/target_root.h"
 
 namespace hotwick::attach {
@@ -33,7 +34,7 @@ FoundRuntime Refused(std::string_view why) { return {.refusal = std::string(why)
 const os::Mapping* FindLibrary(const std::vector<os::Mapping>& mappings, std::string_view prefix) {
   const auto found = std::ranges::find_if(mappings, [&](const os::Mapping& mapping) {
     const std::string_view path = mapping.path;
-    return mapping.executable && path.substr(path.rfind('/') + 1).starts_with(prefix);
+    return mapping.executable && os::FileName(path).starts_with(prefix);
   });
   return found == mappings.end() ? nullptr : &*found;
 }

@@ -8,6 +8,8 @@
 #include <span>
 #include <string_view>
 
+#include "host/os/paths.h"
+
 namespace hotwick::attach {
 namespace {
 
@@ -33,11 +35,9 @@ Words SkipOptions(Words words, std::span<const std::string_view> value_options) 
   return words;
 }
 
-std::string_view FileName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
 // Empty if the launcher is not one that we know, or names no program.
 Words AfterLauncher(Words command) {
-  const std::string_view launcher = FileName(command.front());
+  const std::string_view launcher = os::FileName(command.front());
   Words rest = command.subspan(1);
   if (launcher == "java") return SkipOptions(rest, kJavaValueOptions);
   if (launcher != "dotnet") return {};
@@ -59,7 +59,7 @@ std::string ProgramAndArguments(const Target& target) {
   const std::string_view program = words.front();
   const bool is_path = program.starts_with('/') || program.starts_with('.') ||
                        program.ends_with(".jar") || program.ends_with(".dll");
-  std::string text(is_path ? FileName(program) : program);
+  std::string text(is_path ? os::FileName(program) : program);
   for (const std::string& argument : words.subspan(1)) text.append(" ").append(argument);
   return text;
 }
@@ -70,7 +70,7 @@ bool MatchesCommand(const std::string& glob, const std::vector<std::string>& com
   };
   std::string whole;
   for (const std::string& word : command) {
-    if (matches(word) || matches(word.substr(word.rfind('/') + 1))) return true;
+    if (matches(word) || matches(std::string(os::FileName(word)))) return true;
     whole.append(whole.empty() ? "" : " ").append(word);
   }
   return matches(whole);
@@ -79,7 +79,7 @@ bool MatchesCommand(const std::string& glob, const std::vector<std::string>& com
 std::string ProgramName(const Target& target) {
   if (target.command.empty()) return target.status.name;
   const Words words = AfterLauncher(target.command);
-  std::string_view name = FileName(words.empty() ? target.command.front() : words.front());
+  std::string_view name = os::FileName(words.empty() ? target.command.front() : words.front());
   for (const std::string_view ending : {".jar", ".war", ".java", ".dll", ".exe"}) {
     if (name.ends_with(ending)) name.remove_suffix(ending.size());
   }

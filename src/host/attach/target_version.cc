@@ -1,6 +1,6 @@
 #include "host/attach/target_version.h"
 
-#include <charconv>
+#include "host/os/scanning.h"
 
 namespace hotwick::attach {
 namespace {
@@ -19,12 +19,6 @@ std::string LeadingVersion(std::string_view text, std::string_view alphabet) {
   if (text.empty() || text.front() < '0' || text.front() > '9') return {};
   text = text.substr(0, kMaxVersionSize);
   return std::string(text.substr(0, text.find_first_not_of(alphabet)));
-}
-
-int LeadingNumber(std::string_view text) {
-  int number = 0;
-  std::from_chars(text.data(), text.data() + text.size(), number);
-  return number;
 }
 
 }  // namespace
@@ -64,13 +58,14 @@ std::string VersionInCoreClrData(std::string_view data) {
   // Before .NET 5, file versions went on from .NET Framework's.
   if (version.starts_with("4.")) return version.starts_with("4.700.") ? "3" : "2";
   const std::string_view from_minor = After(version, ".");
-  return fmt::format("{}.{}.{}", LeadingNumber(version), LeadingNumber(from_minor),
-                     LeadingNumber(After(from_minor, ".")) / 100);
+  return fmt::format("{}.{}.{}", os::LeadingNumber<int>(version),
+                     os::LeadingNumber<int>(from_minor),
+                     os::LeadingNumber<int>(After(from_minor, ".")) / 100);
 }
 
 int MajorVersion(RuntimeKind runtime, std::string_view version) {
   if (runtime == RuntimeKind::kHotSpot && version.starts_with("1.")) version.remove_prefix(2);
-  return LeadingNumber(version);
+  return os::LeadingNumber<int>(version);
 }
 
 }  // namespace hotwick::attach

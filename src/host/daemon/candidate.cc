@@ -5,7 +5,7 @@
 
 #include "host/analysis/filter.h"
 #include "host/attach/target_text.h"
-#include "host/recorder/cgroups.h"
+#include "host/os/machine.h"
 
 namespace hotwick::daemon {
 
@@ -16,7 +16,7 @@ std::optional<Candidate> Candidate::Read(pid_t pid) {
   if (!status || !command || command->empty()) return std::nullopt;
   Candidate candidate{status->uid, std::move(*command),
                       environment ? std::move(*environment) : os::Environment()};
-  std::istringstream lines(recorder::TextOf(fmt::format("/proc/{}/cgroup", pid)));
+  std::istringstream lines(os::TextOf(fmt::format("/proc/{}/cgroup", pid)));
   for (std::string line; std::getline(lines, line);) {
     candidate.cgroups.push_back(line.substr(std::min(line.find('/'), line.size())));
   }

@@ -1,6 +1,5 @@
 #include "host/daemon/finder.h"
 
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,14 +9,15 @@
 #include "base/clock.h"
 #include "host/attach/target_text.h"
 #include "host/daemon/labels.h"
+#include "host/os/machine.h"
 #include "host/os/stat_fields.h"
-#include "host/recorder/cgroups.h"
 #include "host/recording/process_labels.h"
+#include "wire/give_way.h"
 
 namespace hotwick::daemon {
 namespace {
 
-constexpr uint64_t kSecondNs = base::kNsPerSecond;
+using base::kNsPerSecond;
 constexpr uint64_t kGivenOut = UINT64_MAX;
 
 struct Stat {
@@ -25,24 +25,16 @@ struct Stat {
   uint64_t started_ticks = 0;  // Since the boot.
 
   uint64_t AgeNs() const {
-    timespec now{};
-    clock_gettime(CLOCK_BOOTTIME, &now);
-    const uint64_t now_ns = now.tv_sec * kSecondNs + now.tv_nsec;
-    return now_ns - std::min(now_ns, started_ticks * (kSecondNs / sysconf(_SC_CLK_TCK)));
+    const uint64_t now_ns = base::ClockNs(CLOCK_BOOTTIME);
+    return now_ns - std::min(now_ns, started_ticks * (kNsPerSecond / sysconf(_SC_CLK_TCK)));
   }
 };
 
 std::optional<Stat> ReadStat(pid_t pid) {
   using os::StatFields;
-  const StatFields fields(recorder::TextOf(fmt::format("/proc/{}/stat", pid)));
+  const StatFields fields(os::TextOf(fmt::format("/proc/{}/stat", pid)));
   if (!fields.has(StatFields::kStartTicks)) return std::nullopt;
   return Stat{fields[StatFields::kThreads], fields[StatFields::kStartTicks]};
-}
-
-std::string HostName() {
-  utsname system{};
-  uname(&system);
-  return system.nodename;
 }
 
 }  // namespace
@@ -60,7 +52,7 @@ void Finder::Known::Pause(uint64_t now_ns, uint64_t shortest_ns, uint64_t longes
 Finder::Finder(const Config& config, Tell tell)
     : config_(config),
       tell_(std::move(tell)),
-      host_labels_(HostLabels(HostName(), os::OwnEnvironment(), config.labels)) {}
+      host_labels_(HostLabels(os::HostName(), os::OwnEnvironment(), config.labels)) {}
 
 std::vector<Match> Finder::Scan(uint64_t now_ns) {
   std::vector<pid_t> pids = os::ListProcesses();
@@ -89,7 +81,7 @@ std::optional<Match> Finder::Look(pid_t pid, Known& known, uint64_t now_ns) {
   if (match) {
     known.due_ns = kGivenOut;
   } else {
-    known.Pause(now_ns, kSecondNs / 2, (has_threads ? 120 : 30) * kSecondNs);
+    known.Pause(now_ns, kNsPerSecond / 2, (has_threads ? 120 : 30) * kNsPerSecond);
   }
   return match;
 }
@@ -136,10 +128,10 @@ void Finder::GiveBack(const Match& match, const std::string& problem, uint64_t r
   SetProblem(known, problem.empty()
                         ? ""
                         : fmt::format("{} is not recorded: {}", match.Describe(), problem));
-  if (recorded_ns > 60 * kSecondNs) known.pause_ns = 0;
+  if (recorded_ns > 60 * kNsPerSecond) known.pause_ns = 0;
   // Another hotwick will end, and each try costs the process little.
-  const bool is_brief = problem.empty() || problem.find("another hotwick") != std::string::npos;
-  known.Pause(now_ns, 2 * kSecondNs, (is_brief ? 30 : 600) * kSecondNs);
+  const bool is_brief = problem.empty() || problem.find(wire::kBusyRefusal) != std::string::npos;
+  known.Pause(now_ns, 2 * kNsPerSecond, (is_brief ? 30 : 600) * kNsPerSecond);
 }
 
 size_t Finder::failing() const {

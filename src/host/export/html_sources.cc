@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "host/export/html_json.h"
+#include "host/os/paths.h"
 #include "host/os/utf16.h"
 
 namespace hotwick::exports {
@@ -23,12 +24,10 @@ constexpr size_t kTabStop = 4;
 // Of the names at the end of its path, how many make a file that of a library's frame.
 constexpr size_t kLeastNamesOfLibrary = 3;
 
-std::string_view LastName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
 size_t CountSharedNames(std::string_view one, std::string_view other) {
   size_t count = 0;
-  for (; !one.empty() && !other.empty() && LastName(one) == LastName(other); ++count) {
-    const size_t length = LastName(one).size() + 1;
+  for (; !one.empty() && !other.empty() && os::FileName(one) == os::FileName(other); ++count) {
+    const size_t length = os::FileName(one).size() + 1;
     one.remove_suffix(std::min(length, one.size()));
     other.remove_suffix(std::min(length, other.size()));
   }
@@ -131,7 +130,7 @@ SourceText SourceFolders::Read(const File& file) const {
 // The file whose path ends most like the name's. Among equals the first folder wins, and within one
 // folder none does: the wrong source is worse than none.
 SourceText SourceFolders::Find(const SourceName& name) const {
-  const auto named = by_last_name_.find(LastName(name.path));
+  const auto named = by_last_name_.find(os::FileName(name.path));
   if (named == by_last_name_.end()) return {};
   const auto all_names = static_cast<size_t>(std::ranges::count(name.path, '/')) + 1;
   const File* best = nullptr;
@@ -152,7 +151,7 @@ SourceText SourceFolders::Find(const SourceName& name) const {
   if (best == nullptr) return {};
   if (!is_tied) return Read(*best);
   return {.problem = fmt::format("several files could be {}: give --source a folder further down",
-                                 LastName(name.path))};
+                                 os::FileName(name.path))};
 }
 
 std::string HtmlSources::Refer(const SourceName& name) {

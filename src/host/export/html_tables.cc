@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "host/analysis/places.h"
+#include "host/export/spellings.h"
 #include "host/recording/pair_map.h"
 
 namespace hotwick::exports {
@@ -92,8 +93,7 @@ HtmlTables MakeHtmlTables(const Recording& recording,
 }
 
 std::string LabelProcess(const recording::Process& process) {
-  const std::string& program = process.command.empty() ? process.runtime : process.command[0];
-  return fmt::format("{} (pid {})", program.substr(program.rfind('/') + 1), process.pid);
+  return fmt::format("{} (pid {})", ProgramOf(process), process.pid);
 }
 
 }  // namespace hotwick::exports

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/clock.h"
 #include "host/export/jfr_pools.h"
 
 namespace hotwick::exports {
@@ -17,7 +18,7 @@ using recording::Recording;
 using recording::TimedEvent;
 
 constexpr size_t kHeaderSize = 68;
-constexpr uint64_t kMsNs = 1'000'000;
+using base::kNsPerMs;
 constexpr uint64_t kNoValue = uint64_t{1} << 63;  // As the JDK writes a time that it lacks.
 
 uint64_t OrZero(uint64_t number) { return number == wire::kNotKnown ? 0 : number; }
@@ -29,12 +30,12 @@ class ChunkWriter {
       : recording_(recording), range_(range), pools_(recording, last_key) {}
 
   void Describe(const recording::Process& process, const analysis::EventSet& events) {
-    const uint64_t start_ms = range_.from_ns / kMsNs;
+    const uint64_t start_ms = range_.from_ns / kNsPerMs;
     Begin(kJvmInformation, range_.from_ns).Text(process.runtime).Text(process.runtime_version);
     event_.Text("").Text("").Text(fmt::format("{}", fmt::join(process.command, " ")));
     End(event_.Number(process.attached ? kNoValue : start_ms).Number(process.pid));
     Begin(kActiveRecording, range_.from_ns).Number(1).Text("hotwick");
-    End(event_.Number(start_ms).Number(range_.length_ns() / kMsNs));
+    End(event_.Number(start_ms).Number(range_.length_ns() / kNsPerMs));
     Set(kActiveRecording, "hotwick", recording_.settings.tool_version);
     for (const std::string& note : process.notes) Set(kActiveRecording, "note", note);
     const uint64_t interval_ns = recording_.settings.interval_ns;
@@ -108,7 +109,7 @@ class ChunkWriter {
     header.Raw({"FLR\0", 4}).BigEndian(2, 2).BigEndian(0, 2);
     for (const uint64_t number :
          {size, kHeaderSize + metadata.size(), kHeaderSize, range_.from_ns + index,
-          range_.length_ns(), index, 1000 * kMsNs}) {
+          range_.length_ns(), index, 1000 * kNsPerMs}) {
       header.BigEndian(number, sizeof(number));
     }
     output.Append(header.BigEndian(1, 4).view());  // Its numbers are compressed.

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "host/os/paths.h"
 #include "host/os/planted_file.h"
 #include "host/os/progress.h"
 
@@ -17,14 +18,12 @@ constexpr size_t kBufferSize = size_t{256} << 10;
 // An export holds what its recording does, such as the values of arguments.
 constexpr mode_t kMode = 0600;
 
-std::string FolderOf(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
-
 // The new name beside `destination` that `create` made, or none, with errno set.
 template <typename Create>
 std::string ClaimName(const std::string& destination, const Create& create) {
   for (int attempt = 0;; ++attempt) {
     std::string name =
-        fmt::format("{}.hotwick-{}-{}.part", FolderOf(destination), getpid(), attempt);
+        fmt::format("{}.hotwick-{}-{}.part", os::FolderOf(destination), getpid(), attempt);
     if (create(name.c_str())) return name;
     if (errno != EEXIST) return {};
   }
@@ -71,7 +70,7 @@ Result<Output> Output::Replace(const std::string& path) {
   if (!followed) return followed.error();
   const std::string& destination = followed->path;
   // Where the file system allows it, the file has no name yet, and a kill leaves nothing behind.
-  const std::string folder = FolderOf(destination) + ".";
+  const std::string folder = os::FolderOf(destination) + ".";
   Output output(os::Fd(open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, kMode)), path);
   output.destination_ = destination;
   if (output.file_) return output;
@@ -102,7 +101,7 @@ Status Output::Finish() {
   Drain();
   if (!status_ || destination_.empty()) return status_;
   if (temporary_.empty()) {
-    const std::string self = fmt::format("/proc/self/fd/{}", file_.get());
+    const std::string self = os::PathOfFd(file_.get());
     temporary_ = ClaimName(destination_, [&](const char* name) {
       return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
     });

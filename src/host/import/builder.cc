@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/os/paths.h"
 #include "host/recording/untimed.h"
 
 namespace hotwick::imports {
@@ -49,7 +50,7 @@ recording::Frame FrameNamed(std::string_view name) {
 }
 
 recording::Frame UnnamedFrame(std::string_view path, uint64_t offset) {
-  return {.name = fmt::format("{}+{:#x}", path.substr(path.rfind('/') + 1), offset),
+  return {.name = fmt::format("{}+{:#x}", os::FileName(path), offset),
           .kind = FrameKind::kNative,
           .unnamed = true,
           .module = std::string(path),

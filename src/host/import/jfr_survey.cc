@@ -4,10 +4,12 @@
 #include <charconv>
 #include <string_view>
 
+#include "base/clock.h"
+
 namespace hotwick::imports::jfr {
 namespace {
 
-constexpr uint64_t kMsNs = 1'000'000;
+using base::kNsPerMs;
 constexpr size_t kMaxNotes = 32;
 
 constexpr auto kKindNames = std::to_array<std::pair<std::string_view, Kind>>({
@@ -58,8 +60,12 @@ uint64_t TakeNumber(std::string_view& text) {
 
 // "20 ms"; 0 for what is no time, such as "everyChunk".
 uint64_t ParsePeriod(std::string_view text) {
-  constexpr auto kUnits = std::to_array<std::pair<std::string_view, uint64_t>>(
-      {{"ns", 1}, {"us", 1000}, {"ms", kMsNs}, {"s", 1000 * kMsNs}, {"m", 60'000 * kMsNs}});
+  constexpr auto kUnits =
+      std::to_array<std::pair<std::string_view, uint64_t>>({{"ns", 1},
+                                                            {"us", 1000},
+                                                            {"ms", kNsPerMs},
+                                                            {"s", 1000 * kNsPerMs},
+                                                            {"m", 60'000 * kNsPerMs}});
   const uint64_t count = TakeNumber(text);
   while (text.starts_with(' ')) text.remove_prefix(1);
   for (const auto& [unit, ns] : kUnits) {
@@ -171,12 +177,12 @@ void Survey::TakeAsyncProfilerSettings() {
   sampling_ = {.writer = Writer::kAsyncProfiler, .event = async_profiler_["event"]};
   sampling_.alloc_bytes = number("alloc", 0);
   if (async_profiler_.contains("wall")) {
-    sampling_.wall_ns = number("wall", 50 * kMsNs);
+    sampling_.wall_ns = number("wall", 50 * kNsPerMs);
   } else if (sampling_.event == "wall") {
-    sampling_.wall_ns = number("interval", 50 * kMsNs);
+    sampling_.wall_ns = number("interval", 50 * kNsPerMs);
   }
   if (std::ranges::count(kCpuClocks, sampling_.event) != 0) {
-    sampling_.execution_ns = number("interval", 10 * kMsNs);
+    sampling_.execution_ns = number("interval", 10 * kNsPerMs);
   }
 }
 
@@ -188,7 +194,7 @@ recording::Process Survey::Describe(const Record& jvm) {
       .pid = static_cast<uint32_t>(jvm[Key::kId]),
       .runtime = ours ? name : "hotspot",
       .runtime_version = ShortVersion(chunk_.Text(jvm, Key::kVersion)),
-      .attached = static_cast<int64_t>(chunk_.header().start_ns / kMsNs) - kStartUpMs >
+      .attached = static_cast<int64_t>(chunk_.header().start_ns / kNsPerMs) - kStartUpMs >
                   static_cast<int64_t>(jvm[Key::kLaunch])};
   if (!ours) process.command.emplace_back("java");
   AppendWords(chunk_.Text(jvm, Key::kOptions), process.command);

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "host/os/digits.h"
+
 namespace hotwick::os {
 namespace {
 
@@ -63,15 +65,13 @@ std::string BuildIdAt(Elf* elf, uint64_t file_offset, size_t size, uint64_t alig
   size_t name_at = 0;
   size_t value_at = 0;
   for (size_t at = 0; (at = gelf_getnote(notes, at, &note, &name_at, &value_at)) != 0;) {
-    const auto* bytes = static_cast<const unsigned char*>(notes->d_buf);
+    const auto* bytes = static_cast<const char*>(notes->d_buf);
     if (note.n_type != NT_GNU_BUILD_ID || note.n_namesz != sizeof(ELF_NOTE_GNU) ||
         note.n_descsz > kMaxBuildIdBytes ||
         std::memcmp(bytes + name_at, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)) != 0) {
       continue;
     }
-    std::string hex;
-    for (size_t i = 0; i < note.n_descsz; ++i) hex += fmt::format("{:02x}", bytes[value_at + i]);
-    return hex;
+    return Hex({bytes + value_at, note.n_descsz});
   }
   return {};
 }

@@ -8,6 +8,8 @@
 #include <array>
 #include <climits>
 
+#include "host/os/paths.h"
+
 namespace hotwick::os {
 namespace {
 
@@ -36,7 +38,7 @@ Result<Followed> FollowUnlessPlanted(const std::string& path) {
   for (int links = 0; links <= kMaxLinks; ++links) {
     struct stat entry {};
     if (lstat(next.c_str(), &entry) != 0) return Followed{next, false};
-    const std::string folder = next.substr(0, next.rfind('/') + 1);
+    const std::string folder = FolderOf(next);
     if (IsPlanted(entry, folder + ".")) {
       return Fail(
           "cannot write {}: user {} has put that in a shared folder; remove it, or choose another "

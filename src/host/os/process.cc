@@ -2,28 +2,14 @@
 
 #include <dirent.h>
 
-#include <charconv>
 #include <memory>
 #include <string_view>
 
 #include "host/os/file.h"
+#include "host/os/scanning.h"
 
 namespace hotwick::os {
 namespace {
-
-// Removes and returns the text before the first `separator`.
-std::string_view TakeUntil(std::string_view& text, char separator) {
-  const std::string_view head = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(text.size(), head.size() + 1));
-  return head;
-}
-
-template <typename T>
-T ParseNumber(std::string_view text, int base = 10) {
-  T value = 0;
-  std::from_chars(text.data(), text.data() + text.size(), value, base);
-  return value;
-}
 
 Result<std::string> ReadProcFile(pid_t pid, std::string_view name) {
   return ReadFile(fmt::format("/proc/{}/{}", pid, name));
@@ -46,7 +32,7 @@ std::vector<pid_t> ListNumberedEntries(const std::string& path) {
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
   if (!folder) return ids;
   while (const dirent* entry = readdir(folder.get())) {
-    if (const auto id = ParseNumber<pid_t>(entry->d_name); id > 0) ids.push_back(id);
+    if (const auto id = LeadingNumber<pid_t>(entry->d_name); id > 0) ids.push_back(id);
   }
   return ids;
 }
@@ -54,7 +40,7 @@ std::vector<pid_t> ListNumberedEntries(const std::string& path) {
 // The Uid and Gid lines give the real id first, and the effective one second.
 uint32_t EffectiveId(std::string_view ids) {
   TakeUntil(ids, '\t');
-  return ParseNumber<uint32_t>(ids);
+  return LeadingNumber<uint32_t>(ids);
 }
 
 }  // namespace
@@ -69,15 +55,15 @@ Result<TaskStatus> ReadTaskStatus(pid_t task) {
     const std::string_view key = TakeUntil(value, '\t');
     if (key == "Name:") status.name = value;
     if (key == "State:" && !value.empty()) status.state = value.front();
-    if (key == "Tgid:") status.process_id = ParseNumber<pid_t>(value);
-    if (key == "PPid:") status.parent_id = ParseNumber<pid_t>(value);
-    if (key == "NSpid:") status.own_id = ParseNumber<pid_t>(value.substr(value.rfind('\t') + 1));
+    if (key == "Tgid:") status.process_id = LeadingNumber<pid_t>(value);
+    if (key == "PPid:") status.parent_id = LeadingNumber<pid_t>(value);
+    if (key == "NSpid:") status.own_id = LeadingNumber<pid_t>(value.substr(value.rfind('\t') + 1));
     if (key == "Uid:") status.uid = EffectiveId(value);
     if (key == "Gid:") status.gid = EffectiveId(value);
-    if (key == "SigCgt:") status.caught_signals = ParseNumber<uint64_t>(value, 16);
-    if (key == "SigBlk:") status.blocked_signals = ParseNumber<uint64_t>(value, 16);
-    if (key == "SigPnd:") status.pending_signals = ParseNumber<uint64_t>(value, 16);
-    if (key.ends_with("_ctxt_switches:")) status.context_switches += ParseNumber<uint64_t>(value);
+    if (key == "SigCgt:") status.caught_signals = LeadingNumber<uint64_t>(value, 16);
+    if (key == "SigBlk:") status.blocked_signals = LeadingNumber<uint64_t>(value, 16);
+    if (key == "SigPnd:") status.pending_signals = LeadingNumber<uint64_t>(value, 16);
+    if (key.ends_with("_ctxt_switches:")) status.context_switches += LeadingNumber<uint64_t>(value);
   }
   return status;
 }
@@ -90,10 +76,10 @@ Result<std::vector<Mapping>> ReadMappings(pid_t pid) {
   for (std::string_view rest = *content; !rest.empty();) {
     std::string_view line = TakeUntil(rest, '\n');
     Mapping& mapping = mappings.emplace_back();
-    mapping.start = ParseNumber<uint64_t>(TakeUntil(line, '-'), 16);
-    mapping.end = ParseNumber<uint64_t>(TakeUntil(line, ' '), 16);
+    mapping.start = LeadingNumber<uint64_t>(TakeUntil(line, '-'), 16);
+    mapping.end = LeadingNumber<uint64_t>(TakeUntil(line, ' '), 16);
     mapping.executable = TakeUntil(line, ' ').find('x') != std::string_view::npos;
-    mapping.file_offset = ParseNumber<uint64_t>(TakeUntil(line, ' '), 16);
+    mapping.file_offset = LeadingNumber<uint64_t>(TakeUntil(line, ' '), 16);
     TakeUntil(line, ' ');  // Device.
     TakeUntil(line, ' ');  // Inode.
     line.remove_prefix(std::min(line.size(), line.find_first_not_of(' ')));

@@ -12,6 +12,8 @@
 #include <string_view>
 #include <vector>
 
+#include "host/os/paths.h"
+
 namespace hotwick::os {
 namespace {
 
@@ -83,7 +85,7 @@ Result<RegularFile> OpenIfRegular(const Result<Fd>& located, const std::string& 
     return Fail("{} is not a regular file", path);
   }
   // Without O_NONBLOCK, whoever holds a lease on the file could make us wait.
-  auto fd = Open(fmt::format("/proc/self/fd/{}", located->get()), O_RDONLY | O_NONBLOCK);
+  auto fd = Open(PathOfFd(located->get()), O_RDONLY | O_NONBLOCK);
   if (!fd) return CannotOpen(path, fd.error().error_number);
   file.fd = std::move(*fd);
   return file;
@@ -139,7 +141,7 @@ Result<std::string> TargetRoot::ReadFile(const std::string& path, size_t limit) 
 }
 
 std::string TargetRoot::OwnPath(const std::string& mapped_path) const {
-  const std::string root = ReadLink(AT_FDCWD, fmt::format("/proc/self/fd/{}", folder_.get()));
+  const std::string root = ReadLink(AT_FDCWD, PathOfFd(folder_.get()));
   return mapped_path.starts_with(root + '/') ? mapped_path.substr(root.size()) : mapped_path;
 }
 

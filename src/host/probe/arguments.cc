@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "host/os/scanning.h"
 #include "host/os/trim.h"
 #include "host/probe/lexer.h"
 
@@ -15,12 +16,10 @@ using os::Trim;
 using LiteralKind = wire::Literal::Kind;
 
 bool IsUpper(char letter) { return letter >= 'A' && letter <= 'Z'; }
-bool IsDigit(char letter) { return letter >= '0' && letter <= '9'; }
-
 // "T", "U", "T1" or "TKey"; and nothing, as in "Box<>".
 bool IsParameter(std::string_view name) {
   if (name.size() <= 1) return name.empty() || IsUpper(name[0]);
-  return name[0] == 'T' && (IsUpper(name[1]) || IsDigit(name[1])) &&
+  return name[0] == 'T' && (IsUpper(name[1]) || os::IsDigit(name[1])) &&
          name.find_first_of(".<*") == std::string_view::npos;
 }
 
@@ -137,20 +136,6 @@ Result<wire::Literal> ParseLiteral(std::string_view text) {
   }
   literal.text.Set(bare);
   return literal;
-}
-
-Result<uint32_t> ParseShare(std::string_view text, int most_percent) {
-  const bool in_percent = text.ends_with('%');
-  const char* const last = text.data() + text.size() - (in_percent ? 1 : 0);
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), last, number);
-  // A bare number above 1 was most likely meant in percent.
-  if (error != std::errc() || end != last || !(number >= 0) ||
-      number > (in_percent ? most_percent : 1)) {
-    return Fail("'{}' is not a share: write it as 10% or 0.1, up to {}%", text, most_percent);
-  }
-  const double parts = number * wire::kWholeShare / (in_percent ? 100 : 1);
-  return static_cast<uint32_t>(parts > 0 ? std::max(std::round(parts), 1.0) : 0);
 }
 
 }  // namespace hotwick::probe

@@ -22,7 +22,5 @@ Status SetPlace(std::string_view place, wire::ProbePlan& plan);
 
 // "void", "null", "true", a number, or else a string, which may have quotes.
 Result<wire::Literal> ParseLiteral(std::string_view text);
-// "10%" or "0.1", of wire::kWholeShare. The most is `most_percent`.
-Result<uint32_t> ParseShare(std::string_view text, int most_percent);
 
 }  // namespace hotwick::probe

@@ -6,6 +6,9 @@
 #include <cmath>
 #include <optional>
 
+#include "host/os/scanning.h"
+#include "host/os/utf8.h"
+
 namespace hotwick::probe {
 namespace {
 
@@ -16,11 +19,10 @@ constexpr auto kSymbols =
     std::to_array<std::string_view>({"&&", "||", "==", "!=", "<=", ">=", "?.", "<", ">", "!", "+",
                                      "-",  "*",  "/",  "%",  ".",  "(",  ")",  "[", "]", "}"});
 
-bool IsDigit(char letter) { return letter >= '0' && letter <= '9'; }
-
 bool IsInName(char letter) {
-  return IsDigit(letter) || (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
-         letter == '_' || letter == '$' || static_cast<uint8_t>(letter) >= 0x80;
+  return os::IsDigit(letter) || (letter >= 'a' && letter <= 'z') ||
+         (letter >= 'A' && letter <= 'Z') || letter == '_' || letter == '$' ||
+         static_cast<uint8_t>(letter) >= 0x80;
 }
 
 std::optional<double> NanosecondsOf(std::string_view unit) {
@@ -46,7 +48,7 @@ bool ParseNumber(Token& token) {
   if (digits.starts_with("0x") || digits.starts_with("0X")) {
     return ParseWhole(digits.substr(2), token.integer, 16);
   }
-  if (std::ranges::all_of(digits, IsDigit)) {
+  if (std::ranges::all_of(digits, os::IsDigit)) {
     return ParseWhole(digits, token.integer) && token.integer <= uint64_t{1} << 63;
   }
   const size_t size = token.spelling.find_last_of("0123456789") + 1;
@@ -59,13 +61,6 @@ bool ParseNumber(Token& token) {
   }
   token.kind = Kind::kReal;
   return suffix.size() <= 1 && std::string_view("fFdD").find(suffix) != std::string_view::npos;
-}
-
-void AppendUtf8(std::string& text, uint32_t point) {
-  if (point >= 0x800) text += static_cast<char>(0xe0 | point >> 12);
-  if (point >= 0x80)
-    text += static_cast<char>((point >= 0x800 ? 0x80 : 0xc0) | (point >> 6 & 0x3f));
-  text += static_cast<char>(point >= 0x80 ? 0x80 | (point & 0x3f) : point);
 }
 
 }  // namespace
@@ -94,7 +89,7 @@ Result<Token> Lexer::Next() {
   const size_t start = at_;
   if (at_ == source_.size()) return Take(Kind::kEnd, start);
   const char first = source_[at_];
-  if (IsDigit(first)) return Number();
+  if (os::IsDigit(first)) return Number();
   if (first == '"' || first == '\'') return Text();
   SkipName();
   if (at_ > start) return Take(Kind::kName, start);
@@ -129,7 +124,7 @@ Result<Token> Lexer::Number() {
   const size_t start = at_;
   const auto follows = [&](std::string_view marks) {
     return at_ + 1 < source_.size() && marks.find(source_[at_]) != std::string_view::npos &&
-           IsDigit(source_[at_ + 1]);
+           os::IsDigit(source_[at_ + 1]);
   };
   const auto skip_part = [&] {
     ++at_;
@@ -181,7 +176,7 @@ Status Lexer::Escape(std::string& text) {
         at_,
         R"(an escape is one of \n \r \t \\ \" \' and \uXXXX of a whole character, unlike that)");
   }
-  AppendUtf8(text, point);
+  os::AppendUtf8(point, text);
   at_ += 6;
   return {};
 }

@@ -50,14 +50,6 @@ TEST(Arguments, ALiteralKeepsItsSpelling) {
   EXPECT_FALSE(ParseLiteral(std::string(2000, 'x')));
 }
 
-TEST(Arguments, AShareIsAPercentageOrAFraction) {
-  EXPECT_EQ(*ParseShare("10%", 100), 100'000);
-  EXPECT_EQ(*ParseShare("0.1", 100), 100'000);
-  EXPECT_EQ(*ParseShare("1e-9", 100), 1);
-  for (const char* bad : {"10", "101%", "-1%", "nan", "%", ""})
-    EXPECT_FALSE(ParseShare(bad, 100)) << bad;
-}
-
 TEST(Latency, APercentileIsWithinHalfABucket) {
   EXPECT_TRUE(rc::check([](std::vector<uint32_t> ticks) {
     RC_PRE(!ticks.empty());

@@ -13,6 +13,7 @@
 
 #include "base/clock.h"
 #include "host/os/file.h"
+#include "host/os/paths.h"
 
 namespace hotwick::recorder {
 namespace {
@@ -47,7 +48,7 @@ bool Lock(int fd, int command) {
 // A ticket is NUL-terminated fields: start, recording, page, and at the end the failure or "".
 // It is read through `file`, since its recorder may have removed it.
 Ticket ReadTicket(pid_t target, const std::string& path, const os::Fd& file, bool running) {
-  const auto content = os::ReadFile(fmt::format("/proc/self/fd/{}", file.get()));
+  const auto content = os::ReadFile(os::PathOfFd(file.get()));
   std::vector<std::string> fields;
   for (size_t at = 0, end = 0; content && (end = content->find('\0', at)) != std::string::npos;
        at = end + 1) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "host/os/digits.h"
+#include "host/os/paths.h"
 #include "wire/flight.h"
 
 namespace hotwick::recorder {
@@ -23,8 +24,6 @@ constexpr uint32_t kMaxBuildIdBytes = 64;
 constexpr std::array<std::string_view, 6> kRuntimeLibraries = {
     "libjvm.so",    "libjvmcicompiler.so", "libcoreclr.so",
     "libclrjit.so", "libclrgc.so",         "libclrgcexp.so"};
-
-std::string_view FileName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 Frame Marker(std::string_view name) {
   return {.name = std::string(name),
@@ -111,7 +110,7 @@ bool FrameCatalog::DefineModule(const wire::ModuleRecord& record, std::string_vi
   Module module{
       .path = std::string(tail.substr(record.build_id_size, PATH_MAX)),
       .build_id = os::Hex(tail.substr(0, std::min(record.build_id_size, kMaxBuildIdBytes)))};
-  const bool is_runtime = std::ranges::count(kRuntimeLibraries, FileName(module.path)) != 0;
+  const bool is_runtime = std::ranges::count(kRuntimeLibraries, os::FileName(module.path)) != 0;
   module.kind = is_runtime ? FrameKind::kRuntime : FrameKind::kNative;
   module.symbols = symbolizer_.Open(pid_, module.path, module.build_id);
   modules_.push_back(std::move(module));
@@ -168,13 +167,14 @@ Frame FrameCatalog::FrameOf(const wire::NativeFrameRecord& record) {
   if (!std::exchange(module->was_asked, true) && module->symbols->was_too_large()) {
     drops_.Add(Drops::kSymbolFiles);
   }
-  return {.name = name ? *name : fmt::format("{}+{:#x}", FileName(module->path), record.address),
-          .kind = module->kind,
-          .unnamed = !name,
-          .module = module->path,
-          .build_id = module->build_id,
-          .offset = record.address,
-          .instruction = record.instruction};
+  return {
+      .name = name ? *name : fmt::format("{}+{:#x}", os::FileName(module->path), record.address),
+      .kind = module->kind,
+      .unnamed = !name,
+      .module = module->path,
+      .build_id = module->build_id,
+      .offset = record.address,
+      .instruction = record.instruction};
 }
 
 Frame FrameCatalog::FrameOf(const wire::SymbolFrameRecord& record) {

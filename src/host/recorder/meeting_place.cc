@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 #include <sys/random.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <array>
@@ -13,6 +12,8 @@
 #include <optional>
 
 #include "host/os/acting_as.h"
+#include "host/os/machine.h"
+#include "host/os/paths.h"
 #include "host/os/process.h"
 #include "host/os/target_root.h"
 #include "host/os/unix_socket.h"
@@ -53,15 +54,10 @@ bool OthersCanRead(const fs::path& file) {
   return allows(file, fs::perms::others_read);
 }
 
-bool AllowsCode(const std::string& folder) {
-  struct statvfs mount = {};
-  return statvfs(folder.c_str(), &mount) != 0 || (mount.f_flag & ST_NOEXEC) == 0;
-}
-
 bool CanLoad(const attach::Target& target, const std::string& agent) {
   std::error_code failure;
   const std::string inside = os::PathInside(target.pid, agent);
-  return fs::equivalent(agent, inside, failure) && AllowsCode(inside) &&
+  return fs::equivalent(agent, inside, failure) && os::AllowsCode(inside) &&
          (target.status.uid == geteuid() || OthersCanRead(agent));
 }
 
@@ -99,8 +95,7 @@ std::string Unfitness(const Result<os::Fd>& folder, bool for_code) {
   const auto reason = [](int number) { return std::generic_category().message(number); };
   if (!folder) return reason(folder.error().error_number);
   if (faccessat(folder->get(), ".", W_OK | X_OK, AT_EACCESS) != 0) return reason(errno);
-  return for_code && !AllowsCode(fmt::format("/proc/self/fd/{}", folder->get())) ? "mounted noexec"
-                                                                                 : "";
+  return for_code && !os::AllowsCode(os::PathOfFd(folder->get())) ? "mounted noexec" : "";
 }
 
 Result<AttachPlan> PlanAttach(const attach::Target& target) {
@@ -170,11 +165,11 @@ Result<MeetingPlace> MeetingPlace::ForLaunch() {
   if (!place) return place;
   place->agent_path_ = *agent;
   // A JVM whose agent is out of reach does not start, and root's wrapper may switch users.
-  const bool hidden = geteuid() == 0 && !OthersCanRead(*agent) && AllowsCode("/tmp");
+  const bool hidden = geteuid() == 0 && !OthersCanRead(*agent) && os::AllowsCode("/tmp");
   // -agentpath, JAVA_TOOL_OPTIONS and .NET's list of profilers give these a meaning.
   const bool unspellable = agent->find_first_of("=;\"") != std::string::npos;
   if (!hidden && !unspellable) return place;
-  if (!AllowsCode("/tmp")) {
+  if (!os::AllowsCode("/tmp")) {
     return Fail(
         "a runtime cannot be given the path {}, and /tmp is mounted noexec; install hotwick in a "
         "path without =, ; and \"",

@@ -1,28 +1,14 @@
 #include "host/recorder/memory_cgroup.h"
 
-#include <filesystem>
-
 #include "host/recorder/cgroups.h"
 #include "host/recorder/kept_file.h"
 
 namespace hotwick::recorder {
 
 MemoryCgroup MemoryCgroup::Find(pid_t pid, const std::string& root) {
-  const std::vector<Cgroup> groups =
-      ListCgroups(fmt::format("{}/proc/{}/cgroup", root, pid), "memory");
-  const bool ours = groups == ListCgroups(root + "/proc/self/cgroup", "memory");
   MemoryCgroup found;
-  for (auto [version_2, path] : groups) {
-    const std::string mount = root + (version_2 ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory");
-    // In a container only the top of the path may be there, and that is our own group.
-    std::error_code failure;
-    if (path.starts_with("/..") || !(ours || std::filesystem::exists(mount + path, failure)))
-      continue;
-    if (path == "/") path.clear();
-    for (;; path.resize(path.rfind('/'))) {
-      found.Visit(mount + path, version_2);
-      if (path.find('/') == std::string::npos) break;
-    }
+  for (const auto& [version_2, folders] : ReachCgroups(pid, "memory", root)) {
+    for (const std::string& folder : folders) found.Visit(folder, version_2);
     if (found.kills_ || found.used_) break;
   }
   return found;

@@ -6,17 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "host/os/machine.h"
+#include "host/os/paths.h"
 #include "host/os/planted_file.h"
 
 namespace hotwick::recorder {
-namespace {
-
-bool IsRegular(int fd) {
-  struct stat status = {};
-  return fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
-}
-
-}  // namespace
 
 Result<OutputFile> OutputFile::Reserve(const std::string& path) {
   const auto followed = os::FollowUnlessPlanted(path);
@@ -29,7 +23,8 @@ Result<OutputFile> OutputFile::Reserve(const std::string& path) {
     return Fail("cannot write {}: {}; choose another place with -o", path,
                 std::generic_category().message(fd.error().error_number));
   }
-  if (IsRegular(fd->get()) && flock(fd->get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+  if (os::IsRegular(fd->get()) && flock(fd->get(), LOCK_EX | LOCK_NB) != 0 &&
+      errno == EWOULDBLOCK) {
     return Fail("another hotwick is writing {}; choose another file with -o", path);
   }
   return OutputFile(std::move(*fd), path, created);
@@ -40,10 +35,11 @@ OutputFile::~OutputFile() {
 }
 
 os::Fd OutputFile::Take() {
+  if (!os::IsRegular(fd_.get())) return std::move(fd_);
   // Without its descriptor the writer's first flush fails, and says so.
-  if (IsRegular(fd_.get()) && ftruncate(fd_.get(), 0) != 0) return {};
-  if (IsRegular(fd_.get())) fchmod(fd_.get(), 0600);
-  if (IsRegular(fd_.get())) taken_ = os::Fd(fcntl(fd_.get(), F_DUPFD_CLOEXEC, 0));
+  if (ftruncate(fd_.get(), 0) != 0) return {};
+  fchmod(fd_.get(), 0600);
+  taken_ = os::Fd(fcntl(fd_.get(), F_DUPFD_CLOEXEC, 0));
   return std::move(fd_);
 }
 
@@ -52,7 +48,7 @@ Status OutputFile::RestoreIfDeleted() {
   struct stat status = {};
   if (!taken || fstat(taken.get(), &status) != 0 || status.st_nlink != 0) return {};
   // A file in memory never had a link.
-  const std::string own_path = fmt::format("/proc/self/fd/{}", taken.get());
+  const std::string own_path = os::PathOfFd(taken.get());
   if (struct stat named = {}; stat(path_.c_str(), &named) == 0 && named.st_dev == status.st_dev &&
                               named.st_ino == status.st_ino) {
     return {};

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "host/os/paths.h"
 #include "wire/pdb_questions.h"
 #include "wire/probe_plan.h"
 
@@ -106,7 +107,7 @@ void AddPlace(const PortablePdb& pdb, Document::Place place, Answer& answer) {
 void AddLine(const PortablePdb& pdb, std::string_view file, uint32_t line, Answer& answer) {
   std::map<uint32_t, Document> documents;
   ForEachDocument(pdb, [&](uint32_t row, const std::string& path) {
-    if (path.substr(path.rfind('/') + 1) == file) documents[row].path = path;
+    if (os::FileName(path) == file) documents[row].path = path;
   });
   size_t budget = kMaxReadBytes;
   for (uint32_t i = 0; i < pdb.method_count() && !documents.empty(); ++i) {

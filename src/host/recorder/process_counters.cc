@@ -2,10 +2,8 @@
 
 #include <unistd.h>
 
-#include <filesystem>
-#include <vector>
-
 #include "base/clock.h"
+#include "host/os/machine.h"
 #include "host/os/stat_fields.h"
 #include "host/recorder/cgroups.h"
 
@@ -19,7 +17,7 @@ struct Size {
 
 // None once the process has given up its memory.
 std::optional<Size> ReadSize(pid_t pid) {
-  const os::StatFields stat(TextOf(fmt::format("/proc/{}/stat", pid)));
+  const os::StatFields stat(os::TextOf(fmt::format("/proc/{}/stat", pid)));
   const uint64_t pages = stat[os::StatFields::kResidentPages];
   if (pages == 0) return std::nullopt;
   return Size{stat[os::StatFields::kThreads], pages * static_cast<uint64_t>(sysconf(_SC_PAGESIZE))};
@@ -28,25 +26,15 @@ std::optional<Size> ReadSize(pid_t pid) {
 }  // namespace
 
 std::optional<Throttling> Throttling::Find(pid_t pid, const std::string& root) {
-  const std::vector<Cgroup> groups =
-      ListCgroups(fmt::format("{}/proc/{}/cgroup", root, pid), "cpu");
-  const bool ours = groups == ListCgroups(root + "/proc/self/cgroup", "cpu");
-  for (auto [version_2, path] : groups) {
-    const std::string mount = root + (version_2 ? "/sys/fs/cgroup" : "/sys/fs/cgroup/cpu");
-    // In a container only the top of the path may be there, and that is our own group.
-    std::error_code failure;
-    if (path.starts_with("/..") || !(ours || std::filesystem::exists(mount + path, failure)))
-      continue;
-    for (;; path.resize(path.rfind('/'))) {
+  for (const auto& [version_2, folders] : ReachCgroups(pid, "cpu", root)) {
+    for (const std::string& folder : folders) {
       // Without a limit these read "max" and "-1".
-      if (ReadNumber(mount + path + (version_2 ? "/cpu.max" : "/cpu.cfs_quota_us"))) {
-        Throttling found;
-        found.file_ = mount + path + "/cpu.stat";
-        found.version_2_ = version_2;
-        found.start_ns_ = found.ReadNs().value_or(0);
-        return found;
-      }
-      if (path.find('/') == std::string::npos) break;
+      if (!ReadNumber(folder + (version_2 ? "/cpu.max" : "/cpu.cfs_quota_us"))) continue;
+      Throttling found;
+      found.file_ = folder + "/cpu.stat";
+      found.version_2_ = version_2;
+      found.start_ns_ = found.ReadNs().value_or(0);
+      return found;
     }
   }
   return std::nullopt;

@@ -3,13 +3,13 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/resource.h>
-#include <sys/utsname.h>
 
 #include <algorithm>
 #include <array>
 
 #include "base/clock.h"
 #include "host/attach/target_text.h"
+#include "host/os/machine.h"
 #include "host/os/process.h"
 #include "host/os/unix_socket.h"
 #include "host/recorder/codemap/code_sink.h"
@@ -56,11 +56,9 @@ recording::Writer& Recorder::writer() {
   StartClock(settings_.probe ? kLongestArmingNs : 0);
   wire::EventGroups groups = settings_.groups;
   if (settings_.probe) groups.Add(recording::kProbeGroup);
-  utsname system{};
-  uname(&system);
   const recording::Settings written{
       .tool_version = settings_.tool_version,
-      .host = system.nodename,
+      .host = os::HostName(),
       .start_ns = base::UnixNs(),
       .interval_ns = static_cast<uint64_t>(settings_.interval.count()),
       .max_depth = settings_.max_depth,

@@ -6,12 +6,13 @@
 
 #include "base/pages.h"
 #include "host/os/unix_socket.h"
+#include "wire/give_way.h"
 
 namespace hotwick::recorder {
 
 Result<std::unique_ptr<SharedRing>> SharedRing::Share(int socket, std::string_view message,
                                                       bool of_daemon) {
-  const os::Fd fd(memfd_create(of_daemon ? "hotwick-daemon-ring" : "hotwick-ring",
+  const os::Fd fd(memfd_create(of_daemon ? wire::kYieldingRingName : "hotwick-ring",
                                MFD_CLOEXEC | MFD_ALLOW_SEALING));
   if (!fd || ftruncate(fd.get(), wire::kSharedBytes) != 0 ||
       fcntl(fd.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {

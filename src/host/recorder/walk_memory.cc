@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "host/os/file.h"
+#include "host/os/machine.h"
 #include "host/recorder/cgroups.h"
 
 namespace hotwick::recorder {
@@ -29,18 +30,18 @@ constexpr CgroupFiles kVersion2{"/sys/fs/cgroup", "/memory.max", "/memory.high",
                                 "inactive_file "};
 
 // Each ancestor has a limit too. In a container, only the top of the path may be there.
-uint64_t CgroupHeadroom(const std::string& root, const CgroupFiles& files, std::string group) {
+uint64_t CgroupHeadroom(const std::string& root, const CgroupFiles& files,
+                        const std::string& group) {
   uint64_t least = UINT64_MAX;
-  for (;; group.resize(group.rfind('/'))) {
-    const std::string folder = std::string(root).append(files.mount).append(group);
+  for (const std::string& folder : FoldersUpFrom(root + files.mount, group)) {
     if (const auto usage = ReadNumber(folder + files.usage)) {
       const uint64_t limit = std::min(ReadNumber(folder + files.limit).value_or(UINT64_MAX),
                                       ReadNumber(folder + files.soft_limit).value_or(UINT64_MAX));
       const uint64_t idle = ReadNumber(folder + "/memory.stat", files.idle_cache).value_or(0);
       least = std::min(least, limit - std::min(limit, *usage - std::min(*usage, idle)));
     }
-    if (group.find('/') == std::string::npos) return least;
   }
+  return least;
 }
 
 void SetOomScore(std::string_view score) {
@@ -65,7 +66,7 @@ std::shared_ptr<heap::MemoryPool> WalkMemory() {
   if (auto pool = current.lock()) return pool;
   const uint64_t headroom = MemoryHeadroom();
   const auto still_free = [headroom] { return MemoryHeadroom() >= headroom / 4; };
-  const auto release = [score = TextOf(kOomScorePath)](heap::MemoryPool* pool) {
+  const auto release = [score = os::TextOf(kOomScorePath)](heap::MemoryPool* pool) {
     delete pool;
     SetOomScore(score);
   };

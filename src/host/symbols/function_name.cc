@@ -9,6 +9,8 @@
 #include <csetjmp>
 #include <optional>
 
+#include "host/os/scanning.h"
+
 namespace hotwick::symbols {
 namespace {
 
@@ -18,8 +20,6 @@ constexpr size_t kMaxReferencesBesidePack = 30;
 constexpr size_t kMaxNestingInConversion = 8;
 constexpr size_t kNowhere = std::string_view::npos;
 
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
-
 // "f.isra.0.cold" is "f". Other dots stay, since Go and Rust have them in their names.
 std::string_view WithoutCloneSuffixes(std::string_view symbol) {
   constexpr auto kNumbered = std::to_array<std::string_view>(
@@ -28,7 +28,7 @@ std::string_view WithoutCloneSuffixes(std::string_view symbol) {
   for (size_t dot = symbol.rfind('.'); dot != kNowhere && dot != 0; dot = symbol.rfind('.')) {
     const std::string_view last = symbol.substr(dot);
     if (last != ".cold" && last != ".localalias") {
-      if (!std::ranges::all_of(last.substr(1), IsDigit)) break;
+      if (!std::ranges::all_of(last.substr(1), os::IsDigit)) break;
       const std::string_view head = symbol.substr(0, dot);
       dot = head.rfind('.');
       if (dot == kNowhere || dot == 0 || std::ranges::count(kNumbered, head.substr(dot)) == 0)
@@ -54,9 +54,9 @@ References CountReferences(std::string_view symbol) {
       ++count.all;
       if (may_be_parameter && symbol.substr(i).starts_with("_I")) ++count.with_arguments;
     }
-    const bool is_number = IsDigit(c) || (c >= 'A' && c <= 'Z');
+    const bool is_number = os::IsDigit(c) || (c >= 'A' && c <= 'Z');
     in_reference = c == 'S' || c == 'T' || (in_reference && is_number);
-    may_be_parameter = c == 'T' || (may_be_parameter && IsDigit(c));
+    may_be_parameter = c == 'T' || (may_be_parameter && os::IsDigit(c));
   }
   return count;
 }

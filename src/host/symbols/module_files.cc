@@ -14,6 +14,7 @@
 #include <string_view>
 
 #include "host/os/digits.h"
+#include "host/os/paths.h"
 #include "host/os/process.h"
 
 namespace hotwick::symbols {
@@ -30,13 +31,11 @@ std::optional<os::ElfFile> IfOfBuild(Result<os::RegularFile> file, const std::st
   return elf;
 }
 
-std::string_view FileName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
 // The loader's name for a file may be relative, or a link such as libz.so.1 to libz.so.1.3.
 bool MayBeMappingOf(const os::Mapping& mapping, const ModuleIdentity& module) {
   std::string_view named = module.path;
   if (!module.build_id.empty()) {
-    return mapping.deleted || FileName(mapping.path).starts_with(FileName(named));
+    return mapping.deleted || os::FileName(mapping.path).starts_with(os::FileName(named));
   }
   // With no build id to check afterwards, all of the path has to agree.
   if (named.starts_with("./")) named.remove_prefix(2);
@@ -96,7 +95,7 @@ std::optional<os::ElfFile> FollowDebugLink(const os::TargetRoot& root, const os:
   if (link.size() <= sizeof(checksum)) return std::nullopt;
   std::memcpy(&checksum, link.data() + link.size() - sizeof(checksum), sizeof(checksum));
   const std::string_view name = link.substr(0, link.find('\0'));
-  const std::string folder = path.substr(0, path.rfind('/') + 1);
+  const std::string folder = os::FolderOf(path);
   for (const std::string& place :
        {folder, folder + ".debug/", std::string(kDebugFolder) + folder}) {
     auto elf = IfOfBuild(root.OpenFile(place + std::string(name)), build_id);
@@ -154,8 +153,7 @@ std::optional<os::ElfFile> FindSharedDwarfFile(const os::ElfFile& file) {
   const std::string build_id = os::Hex(link.substr(end + 1));
   if (auto elf = IfOfBuild(root->OpenFile(PathOfBuild(build_id)), build_id)) return elf;
   std::error_code failure;
-  const auto own =
-      std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", file.file().fd.get()), failure);
+  const auto own = std::filesystem::read_symlink(os::PathOfFd(file.file().fd.get()), failure);
   return IfOfBuild(root->OpenFile(own.parent_path() / link.substr(0, end)), build_id);
 }
 

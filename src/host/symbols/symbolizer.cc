@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "host/os/paths.h"
 #include "host/os/process_pin.h"
 #include "host/symbols/assembly_file.h"
 #include "host/symbols/function_name.h"
@@ -203,8 +204,8 @@ std::optional<PortablePdb> Symbolizer::OpenPdb(pid_t pid, const std::string& pat
   const auto found = bundle->find(path);
   if (found == bundle->end()) return std::nullopt;
   const std::string program = root.OwnPath(os::ExecutablePath(pid));
-  return FindBundledPdb(*executable, found->second, root,
-                        program.substr(0, program.rfind('/') + 1) + path, mvid, budget);
+  return FindBundledPdb(*executable, found->second, root, os::FolderOf(program) + path, mvid,
+                        budget);
 }
 
 std::shared_ptr<ModuleSymbols> Symbolizer::Open(pid_t pid, const std::string& path,

@@ -153,13 +153,6 @@ Reference ClassFile::ReferenceAt(size_t index) const {
   return {ClassName(owned ? owner : 0), Utf8(reader.U2()), Utf8(reader.U2())};
 }
 
-bool ClassFile::MentionsField(std::string_view name) const {
-  for (size_t index = 1; index < pool_count(); ++index) {
-    if (TagAt(index) == Tag::kField && ReferenceAt(index).name == name) return true;
-  }
-  return false;
-}
-
 bool ClassFile::HasAnnotation(const Member& member, std::string_view type) const {
   Reader reader(FindAttribute(member.attributes, "RuntimeVisibleAnnotations"));
   for (size_t left = reader.U2(); left > 0; --left) {

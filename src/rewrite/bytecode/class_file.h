@@ -20,7 +20,6 @@ inline constexpr uint16_t kAccFinal = 0x0010;
 inline constexpr uint16_t kAccBridge = 0x0040;
 inline constexpr uint16_t kAccNative = 0x0100;
 inline constexpr uint16_t kAccAbstract = 0x0400;
-inline constexpr uint16_t kAccSynthetic = 0x1000;
 
 enum class Tag : uint8_t {
   kNone = 0,
@@ -108,8 +107,6 @@ class ClassFile {
   // Dynamic constants and call sites have no owner.
   Reference ReferenceAt(size_t index) const;
 
-  // Whether the pool names a field so, which is a quick way to tell that no code here uses it.
-  bool MentionsField(std::string_view name) const;
   // `type` is a descriptor, such as "Ljdk/internal/vm/annotation/IntrinsicCandidate;".
   bool HasAnnotation(const Member& member, std::string_view type) const;
   // From LocalVariableTable or MethodParameters, or empty. `this` is not counted.

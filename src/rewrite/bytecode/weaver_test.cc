@@ -85,8 +85,6 @@ TEST(ClassFile, ListsWhatAClassHas) {
   ASSERT_TRUE(file.Parse(AsBytes(bytes)));
   EXPECT_EQ(file.name(), "Sample");
   EXPECT_EQ(file.source_file(), "Sample.java");
-  EXPECT_TRUE(file.MentionsField("total"));
-  EXPECT_FALSE(file.MentionsField("key"));
   EXPECT_EQ(file.ParameterName(file.methods()[1], 0), "key");
   EXPECT_EQ(file.ParameterName(file.methods()[0], 0), "");
 }

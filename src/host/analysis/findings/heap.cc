@@ -4,6 +4,7 @@
 
 #include "host/analysis/findings/wording.h"
 #include "host/analysis/overview.h"
+#include "host/analysis/rate.h"
 #include "host/recording/imported.h"
 
 namespace hotwick::analysis::findings {

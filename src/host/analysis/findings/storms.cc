@@ -4,6 +4,7 @@
 
 #include "host/analysis/findings/slices.h"
 #include "host/analysis/findings/wording.h"
+#include "host/analysis/rate.h"
 #include "host/analysis/throws.h"
 
 namespace hotwick::analysis::findings {

@@ -19,11 +19,6 @@ std::string Share(uint64_t part, uint64_t whole) {
   return fmt::format("{:.{}f}%", percent, percent < 9.95 ? 1 : 0);
 }
 
-uint64_t PerSecond(uint64_t amount, uint64_t time_ns) {
-  const double rate = 1e9 * static_cast<double>(amount) / static_cast<double>(time_ns);
-  return time_ns == 0 ? 0 : static_cast<uint64_t>(std::min(rate, 0x1p62));
-}
-
 std::string Offset(const Facts& facts, uint64_t time_ns) {
   const uint64_t start_ns = facts.recording.settings.start_ns;
   return fmt::format("{:.1f}s", static_cast<double>(std::max(time_ns, start_ns) - start_ns) / 1e9);

@@ -13,8 +13,6 @@ namespace hotwick::analysis::findings {
 
 // "60%"; under 10, "4.5%".
 std::string Share(uint64_t part, uint64_t whole);
-// `amount` a second. The time may be 0.
-uint64_t PerSecond(uint64_t amount, uint64_t time_ns);
 // From the recording's start, as in "2.5s".
 std::string Offset(const Facts& facts, uint64_t time_ns);
 // "the CPU", or "the samples" where no interval says that they are of the CPU.

@@ -4,15 +4,16 @@
 #include <charconv>
 #include <ctime>
 
+#include "base/clock.h"
 #include "host/import/builder.h"
 #include "host/import/nettrace/names.h"
 
 namespace hotwick::imports::nettrace {
 namespace {
 
-constexpr uint64_t kSecondNs = 1'000'000'000;
+using base::kNsPerSecond;
 constexpr uint64_t kUsualIntervalNs = 1'000'000;
-constexpr double kMaxLengthNs = 100.0 * 86'400 * kSecondNs;
+constexpr double kMaxLengthNs = 100.0 * 86'400 * kNsPerSecond;
 constexpr size_t kMaxRows = 5'000'000;
 constexpr size_t kGuidSize = 16;
 
@@ -35,7 +36,7 @@ uint64_t ReadDate(Cursor& block) {
                 .tm_year = date.year - 1900};
   const time_t seconds = timegm(&parts);
   block.Require(seconds >= 0 && seconds <= UINT32_MAX, "its date is not a real one");
-  return seconds * kSecondNs + date.millisecond * uint64_t{1'000'000};
+  return seconds * kNsPerSecond + date.millisecond * uint64_t{1'000'000};
 }
 
 template <typename Number>
@@ -153,7 +154,7 @@ void BlockReader::TakeEvent(const Row& row) {
   place.Require(kind != kinds_.end(), "an event is of a type that was not described");
   const double since_ns =
       static_cast<double>(row.ticks - std::min(row.ticks, header_.start_ticks)) *
-      (static_cast<double>(kSecondNs) / static_cast<double>(header_.ticks_per_second));
+      (static_cast<double>(kNsPerSecond) / static_cast<double>(header_.ticks_per_second));
   place.Require(since_ns <= kMaxLengthNs, "an event is over the limit of 100 days from the start");
   Writer& writer = CatchUp(row.writer, row.sequence - 1, place);
   writer.sequence = row.sequence;

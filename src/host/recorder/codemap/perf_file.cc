@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "host/os/acting_as.h"
+#include "host/os/paths.h"
 
 namespace hotwick::recorder {
 namespace {
@@ -102,7 +103,7 @@ Status PerfFile::Append(std::string_view content) {
 }
 
 Result<os::Fd> PerfFile::OpenForReading() const {
-  return os::Open(fmt::format("/proc/self/fd/{}", file_.get()), O_RDONLY | O_NONBLOCK);
+  return os::Open(os::PathOfFd(file_.get()), O_RDONLY | O_NONBLOCK);
 }
 
 }  // namespace hotwick::recorder

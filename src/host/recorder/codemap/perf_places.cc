@@ -2,12 +2,13 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 
+#include "host/os/machine.h"
+#include "host/os/paths.h"
 #include "host/os/process.h"
 #include "host/os/target_root.h"
 
@@ -38,8 +39,7 @@ bool MayWriteThere(const os::TaskStatus& task, const os::Fd& folder) {
 // Whether no link or mount of the process's has had a say in where `path` leads.
 bool IsAsWeSeeIt(pid_t pid, const os::Fd& folder, const std::filesystem::path& path) {
   std::error_code failure;
-  const auto real =
-      std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", folder.get()), failure);
+  const auto real = std::filesystem::read_symlink(os::PathOfFd(folder.get()), failure);
   return SharesRoot(pid) && real / path.filename() == path.lexically_normal();
 }
 
@@ -52,8 +52,7 @@ Result<PerfFile> FileInside(const attach::Target& target, const std::string& fol
     return Fail("process {} has no folder {}: {}", target.pid, folder,
                 std::generic_category().message(located.error().error_number));
   }
-  struct statvfs mount = {};
-  if (as_code && fstatvfs(located->get(), &mount) == 0 && (mount.f_flag & ST_NOEXEC) != 0) {
+  if (as_code && !os::AllowsCode(os::PathOfFd(located->get()))) {
     return Fail(
         "perf finds a jitdump only if the process maps it as code, and its {} is mounted noexec; "
         "choose another folder with --jitdump-dir",

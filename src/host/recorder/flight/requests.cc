@@ -8,6 +8,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "host/os/machine.h"
 #include "host/os/process.h"
 #include "host/os/unix_socket.h"
 #include "host/recorder/background.h"
@@ -26,11 +27,6 @@ constexpr std::chrono::seconds kPatience{120};
 
 std::string NameFor(const std::string& folder, pid_t pid) {
   return fmt::format("{}/save-{}", folder, pid);
-}
-
-bool IsRegular(int fd) {
-  struct stat status = {};
-  return fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 // True if it has asked, and in due form.
@@ -56,7 +52,7 @@ bool ReadRequest(Asker& asker) {
     return false;
   }
   // A pipe that nobody reads would hold up every later save.
-  if (!asker.file || IsRegular(asker.file.get())) return true;
+  if (!asker.file || os::IsRegular(asker.file.get())) return true;
   asker.Answer(Fail("a save goes to a file, not to a pipe or a device; choose another with -o"));
   return false;
 }
