@@ -21,6 +21,16 @@ def _asprof(text: str) -> Path:
         f"there is no asprof at {text}; give the launcher or its release's folder")
 
 
+def at_least(least: int) -> Callable[[str], int]:
+    """The type of an option that counts."""
+    def count(text: str) -> int:
+        if int(text) < least:
+            raise argparse.ArgumentTypeError(f"must be at least {least}")
+        return int(text)
+
+    return count
+
+
 def new_parser(name: str, description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog=name, description=description)
     parser.add_argument("--async-profiler", type=_asprof, metavar="PATH",

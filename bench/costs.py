@@ -7,7 +7,7 @@ import argparse
 import sys
 from collections.abc import Callable, Iterable
 
-from command import describe_machine, find_contests, new_parser, run_main
+from command import at_least, describe_machine, find_contests, new_parser, run_main
 from measures import growth, launches, pauses, servers, sleepers, throughput
 from measures.aims import Pair, Round, render
 from peers import Contest
@@ -29,14 +29,11 @@ TABLES: dict[str, Callable[[list[Contest], int], str]] = {
 
 def parse_options() -> argparse.Namespace:
     parser = new_parser("bench/costs", __doc__)
-    parser.add_argument("--rounds", type=int, default=5, metavar="N",
+    parser.add_argument("--rounds", type=at_least(2), default=5, metavar="N",
                         help="how often each figure is measured (default: 5, about 25 minutes)")
     parser.add_argument("--part", action="append", choices=[*PAIRED, *TABLES],
                         help="measures only this; may be repeated (default: all)")
-    options = parser.parse_args()
-    if options.rounds < 2:
-        parser.error("--rounds must be at least 2")
-    return options
+    return parser.parse_args()
 
 
 def main() -> None:

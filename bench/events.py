@@ -6,7 +6,7 @@ docs/performance.md describes the method.
 import sys
 from collections.abc import Iterator
 
-from command import describe_machine, find_contests, markdown_table, new_parser, run_main
+from command import at_least, describe_machine, find_contests, markdown_table, new_parser, run_main
 from profilers import Sampler, recording
 from programs import Server, server_of
 from twins import NOTHING, estimate, take_turns
@@ -33,11 +33,9 @@ def main() -> None:
     parser.add_argument("-e", "--events", action="append", metavar="EVENTS",
                         help="as for `hotwick record`, perhaps with more of its options; "
                         f"may be repeated (default: {'; '.join(USUAL_KINDS)})")
-    parser.add_argument("--turns", type=int, default=12, metavar="N",
+    parser.add_argument("--turns", type=at_least(2), default=12, metavar="N",
                         help="the turns of each kind (default: 12, about 18 minutes)")
     options = parser.parse_args()
-    if options.turns < 2:
-        parser.error("--turns must be at least 2")
     contests, notes = find_contests(options)
     heading = f"{describe_machine()} Means of {options.turns}, with twice their standard error."
     rows: list[list[str]] = []

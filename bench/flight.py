@@ -9,7 +9,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from clocks import process_cpu, processes_naming
-from command import describe_machine, find_contests, new_parser, run_main
+from command import at_least, describe_machine, find_contests, new_parser, run_main
 from profilers import recording
 from tables import OURS, ratio_table
 from testbed.paths import HOTWICK
@@ -54,11 +54,9 @@ def _measure(runtime: Runtime, turns: int) -> str:
 
 def main() -> None:
     parser = new_parser("bench/flight", __doc__)
-    parser.add_argument("--turns", type=int, default=3, metavar="N",
+    parser.add_argument("--turns", type=at_least(1), default=3, metavar="N",
                         help="the recordings of each kind (default: 3, about 3 minutes)")
     options = parser.parse_args()
-    if options.turns < 1:
-        parser.error("--turns must be at least 1")
     contests, _ = find_contests(options)
     print(f"{describe_machine()} Medians of {options.turns}, with their range.",
           *(_measure(contest.runtime, options.turns) for contest in contests), sep="\n\n")

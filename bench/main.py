@@ -9,20 +9,17 @@ import sys
 
 import real_cost
 import trial
-from command import describe_machine, find_contests, new_parser, run_main
+from command import at_least, describe_machine, find_contests, new_parser, run_main
 from tables import DEPTHS, INTERVALS_MS, Results, render
 
 
 def parse_options() -> argparse.Namespace:
     parser = new_parser("bench/run", __doc__)
-    parser.add_argument("--rounds", type=int, default=5, metavar="N",
+    parser.add_argument("--rounds", type=at_least(1), default=5, metavar="N",
                         help="how often each figure is measured (default: 5, about 9 minutes)")
     parser.add_argument("--quick", action="store_true",
                         help="one short round, which shows that it works and little else")
-    options = parser.parse_args()
-    if options.rounds < 1:
-        parser.error("--rounds must be at least 1")
-    return options
+    return parser.parse_args()
 
 
 def run_round(results: Results, seconds: float, dice: random.Random) -> None:

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from clocks import process_cpu, processes_naming, thread_cpu, thread_times
-from command import describe_machine, find_contests, new_parser, run_main
+from command import at_least, describe_machine, find_contests, new_parser, run_main
 from profilers import Sampler, async_profiling, recording
 from tables import OURS, ratio_table
 from testbed.process import Process
@@ -92,11 +92,9 @@ def _measure(runtime: Runtime, options: argparse.Namespace) -> str:
 
 def main() -> None:
     parser = new_parser("bench/memory", __doc__)
-    parser.add_argument("--rounds", type=int, default=4, metavar="N",
+    parser.add_argument("--rounds", type=at_least(1), default=4, metavar="N",
                         help="the processes for each profiler (default: 4, about 4 minutes)")
     options = parser.parse_args()
-    if options.rounds < 1:
-        parser.error("--rounds must be at least 1")
     contests, notes = find_contests(options)
     print(f"{describe_machine()} Medians of {options.rounds * TURNS}, with their range.", *notes,
           *(_measure(contest.runtime, options) for contest in contests), sep="\n\n")

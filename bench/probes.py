@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import median
 
 from clocks import process_cpu
-from command import describe_machine, find_contests, markdown_table, new_parser, run_main
+from command import at_least, describe_machine, find_contests, markdown_table, new_parser, run_main
 from tables import summary
 from testbed.paths import HOTWICK
 from testbed.probing import Probe, ask
@@ -136,11 +136,9 @@ def _table(kind: str, trials: dict[Tracer, list[tuple[float, float, float]]]) ->
 
 def main() -> None:
     parser = new_parser("bench/probes", __doc__)
-    parser.add_argument("--turns", type=int, default=5, metavar="N",
+    parser.add_argument("--turns", type=at_least(1), default=5, metavar="N",
                         help="the turns of each tool (default: 5)")
     options = parser.parse_args()
-    if options.turns < 1:
-        parser.error("--turns must be at least 1")
     contests, notes = find_contests(options)
     heading = f"{describe_machine()} Medians of {options.turns}, with the range."
     tracers = [tracer for contest in contests

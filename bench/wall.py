@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from clocks import process_cpu, processes_naming
-from command import describe_machine, find_contests, new_parser, run_main
+from command import at_least, describe_machine, find_contests, new_parser, run_main
 from profilers import Sampler, async_profiling, recording
 from tables import OURS, ratio_table
 from testbed.process import Process
@@ -79,11 +79,9 @@ def _measure(runtime: Runtime, options: argparse.Namespace) -> str:
 
 def main() -> None:
     parser = new_parser("bench/wall", __doc__)
-    parser.add_argument("--turns", type=int, default=5, metavar="N",
+    parser.add_argument("--turns", type=at_least(1), default=5, metavar="N",
                         help="the recordings by each profiler (default: 5, about 2.5 minutes)")
     options = parser.parse_args()
-    if options.turns < 1:
-        parser.error("--turns must be at least 1")
     contests, notes = find_contests(options)
     print(f"{describe_machine()} Medians of {options.turns}, with their range.", *notes,
           *(_measure(contest.runtime, options) for contest in contests), sep="\n\n")

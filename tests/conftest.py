@@ -18,6 +18,7 @@ from pathlib import Path
 import pytest
 
 from testbed import arm64, discovery
+from testbed.crashing import Crasher
 from testbed.daemon import DIRECT, Daemon
 from testbed.hotwick import Hotwick
 from testbed.paths import WORKLOADS
@@ -79,6 +80,12 @@ def sampling_jvm(jvm):
     return _if_it_samples(jvm)
 
 
+@pytest.fixture
+def virtual_threads(jvm):
+    if jvm.version < 21:
+        pytest.skip("virtual threads came with JDK 21")
+
+
 @pytest.fixture(scope="session")
 def other_profiler(tmp_path_factory):
     """The environment in which another profiler has .NET's main slot."""
@@ -117,6 +124,11 @@ def start(tmp_path):
             return process
 
         yield start_process
+
+
+@pytest.fixture
+def crasher(start, tmp_path):
+    return Crasher(start, tmp_path)
 
 
 @pytest.fixture

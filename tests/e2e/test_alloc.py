@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from testbed.footprint import agent_threads, footprint
+from testbed.footprint import agent_threads, footprint, wait_until_released
 
 INTERVAL = 128 << 10
 LEAK_MB = 200
@@ -60,7 +60,7 @@ def test_a_killed_recorder_leaves_nothing_behind(sampling_runtime, hotwick, star
     target.write("\n")
     # The first attach starts what the runtime keeps for attaching.
     hotwick.attach(target, "-e", "live", "-d", "100ms")
-    target.wait_until(lambda: not agent_threads(target.pid), "the agent's threads to end")
+    wait_until_released(target)
     before = footprint(target.pid)
 
     recorder = start([hotwick.path, "record", "-e", "live", "--pid", target.pid], ready="recording")

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from testbed.doctor import obstacles
+from testbed.footprint import wait_until_released
 from testbed.process import run
 
 BRIEF = ("-i", "1ms", "-d", "300ms")
@@ -21,11 +22,6 @@ def assert_recordable(hotwick, target):
     assert hotwick.attach(target, *BRIEF).stacks.under("Deep.Busy").total() > 0
 
 
-def agent_threads(pid):
-    names = (path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/comm"))
-    return [name for name in names if name.startswith("hotwick")]
-
-
 def only_child(process):
     return int(Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text())
 
@@ -35,7 +31,7 @@ def test_attaches_more_often_than_there_are_profiler_slots(dotnet, hotwick, star
     for _ in range(NOTIFICATION_SLOTS + 2):
         hotwick.attach(target, "-d", "10ms")
     assert_recordable(hotwick, target)
-    target.wait_until(lambda: not agent_threads(target.pid), "the agent's threads to end")
+    wait_until_released(target)
     assert (target.stdout, target.stderr) == ("READY\n", "")
 
 

@@ -10,7 +10,7 @@ import struct
 import pytest
 
 from testbed.cache import cached_folder
-from testbed.footprint import agent_threads
+from testbed.footprint import wait_until_released
 from testbed.paths import WORKLOADS
 from testbed.probing import ask
 from testbed.process import run
@@ -101,7 +101,7 @@ def test_a_program_that_always_collects_is_recorded_again_and_again(dotnet, hotw
     assert first.events("gc") or "slow to turn its events on" in first.notes
     assert hotwick.attach(target, "-d", "300ms").stacks.under("Restless.Collect").total() > 0
     target.write("\n")
-    target.wait_until(lambda: not agent_threads(target.pid), "the agent's threads to end")
+    wait_until_released(target)
     assert target.wait() == 0
 
 
@@ -189,8 +189,8 @@ def test_precompiled_code_without_debug_info_is_walked(dotnet, hotwick, tmp_path
 
 @pytest.mark.parametrize("waiting", [200, 600])
 def test_a_thread_that_starts_late_has_its_name_or_a_note(dotnet, hotwick, waiting):
-    profile = hotwick.launch(dotnet.workload("Queued", waiting), "-i", "1ms")
+    profile = hotwick.launch(dotnet.workload("Named", waiting), "-i", "1ms")
     names = {sample["thread"] for sample in profile.events("cpu")
-             if "Queued.Work" in sample["stack"]}
+             if "Named.Work" in sample["stack"]}
     assert ("the first of those that wait" in names) == (waiting < 256)
     assert ("first 15 bytes" in profile.notes) == (waiting > 256)

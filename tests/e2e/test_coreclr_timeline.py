@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from testbed.footprint import agent_threads
+from testbed.footprint import wait_until_released
 from testbed.hotwick import Hotwick
 from testbed.process import Process
 from testbed.profile import Profile
@@ -225,7 +225,7 @@ def test_all_events_twice_and_nothing_in_between(dotnet, hotwick, start):
         timeline = bracket(hotwick, target, SHARED, "all")
         assert timeline.figures["heard"] == 1
         check_each_event_came_once(timeline)
-        target.wait_until(lambda: not agent_threads(target.pid), "the agent's threads to end")
+        wait_until_released(target)
     assert target.wait() == 0
 
 

@@ -8,13 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from testbed.crashing import Crasher, status_of
+from testbed.crashing import status_of
 from testbed.process import run
-
-
-@pytest.fixture
-def crasher(start, tmp_path):
-    return Crasher(start, tmp_path)
 
 
 def own_frames(stack):

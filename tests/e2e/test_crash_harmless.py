@@ -6,16 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from testbed.crashing import Crasher, command, status_of
+from testbed.crashing import command, status_of
 from testbed.profile import Profile
 
 # The signal's number, errno and code, in a core's NT_SIGINFO.
 SIGINFO_NOTE = re.compile(rb"IGISCORE\0{4}(.{12})", re.DOTALL)
-
-
-@pytest.fixture
-def crasher(start, tmp_path):
-    return Crasher(start, tmp_path)
 
 
 def caught_signals(pid):

@@ -2,11 +2,9 @@
 
 import re
 
-from testbed.crashing import Crasher
 
-
-def test_the_report_leads_with_a_fault_and_has_each_part(runtime, hotwick, start, tmp_path):
-    death = Crasher(start, tmp_path).launched(runtime, "segv", "-e", "cpu,exceptions,runtime")
+def test_the_report_leads_with_a_fault_and_has_each_part(runtime, hotwick, crasher, tmp_path):
+    death = crasher.launched(runtime, "segv", "-e", "cpu,exceptions,runtime")
     path, crash = death.profile.path, death.crash
     claim = rf"! Process {crash['pid']} crashed at \S+: SIGSEGV \(SEGV_MAPERR\) at address 0x10\."
     assert re.search(claim, death.profile.target.stderr)

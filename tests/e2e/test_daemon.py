@@ -13,6 +13,7 @@ import pytest
 from testbed.clickhouse import fetch
 from testbed.containers import contained, pid_inside
 from testbed.doctor import checkup
+from testbed.footprint import wait_until_released
 from testbed.paths import REPOSITORY
 from testbed.process import run
 from testbed.profile import Profile, Stacks
@@ -20,11 +21,6 @@ from testbed.profile import Profile, Stacks
 
 def has_agent(pid):
     return "libhotwick" in Path(f"/proc/{pid}/maps").read_text()
-
-
-def agent_threads(pid):
-    names = (path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/comm"))
-    return [name for name in names if name.startswith("hotwick")]
 
 
 def test_it_records_what_matches_as_it_comes_and_goes(runtime, daemon, start):
@@ -63,7 +59,7 @@ def test_it_gives_way_to_a_user_and_leaves_nothing_behind(runtime, daemon, hotwi
                               "its return")
     daemon.wait_for_segments(1)
     daemon.stop()
-    target.wait_until(lambda: not agent_threads(target.pid), "the agent's end")
+    wait_until_released(target)
     report = Profile(daemon.folder).report
     assert [each["labels"]["service"] for each in report["processes"]] == ["Split"]
     assert "crashes" not in report and "were not recorded" in Profile(daemon.folder).notes

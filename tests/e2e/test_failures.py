@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from testbed.footprint import agent_threads, footprint
+from testbed.footprint import footprint, wait_until_released
 from testbed.paths import WORKLOADS
 from testbed.process import run
 from testbed.profile import Profile
@@ -51,10 +51,6 @@ def end(recorder):
 def needs(*command):
     if run([*command, "true"], check=False).returncode != 0:
         pytest.skip("this user cannot make these namespaces")
-
-
-def await_agents_end(target):
-    target.wait_until(lambda: not agent_threads(target.pid), "the agent's threads to end")
 
 
 def descriptors(process, kind):
@@ -129,7 +125,7 @@ def test_sampling_stops_when_a_library_takes_the_signal(runtime, hotwick, unruly
     recorder, profile = begin(unruly.target, "-i", "1ms")
     unruly.act("listen")
     recorder.wait(check=True)
-    await_agents_end(unruly.target)
+    wait_until_released(unruly.target)
     unruly.act("talk")
     assert "took over the sampling signal" in profile.notes
 
@@ -265,7 +261,7 @@ def test_a_program_that_closes_our_descriptors_keeps_its_new_ones(hotwick, unrul
         unruly.act("work")
         unruly.act("close")
         unruly.act("work")
-    await_agents_end(unruly.target)
+    wait_until_released(unruly.target)
     unruly.act("inspect")
     assert profile.stacks.share("*Work") > 30
     # The agent may be waiting on its socket all that while, which keeps it open.
@@ -307,7 +303,7 @@ def test_a_disk_that_fills_leaves_a_file_that_opens(runtime, start, tmp_path, be
             (disk / "filler").write_bytes(bytes(1 << 20))
         assert recorder.wait() == 1 and "No space left" in recorder.stderr
         profile.path.write_bytes(recording.read())
-    await_agents_end(target)
+    wait_until_released(target)
     assert profile.stacks.share(runtime.method("Split.sixty")) > 0
 
 

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from testbed.footprint import agent_threads, footprint
+from testbed.footprint import footprint, wait_until_released
 from testbed.unruly import Unruly
 
 TRIGGERS = pytest.mark.parametrize("trigger", ["perf", "timer"])
@@ -69,7 +69,7 @@ def test_a_killed_recorder_leaves_nothing_behind(runtime, hotwick, start, tmp_pa
     target = start(runtime.workload("Split", 600))
     # The first attach starts what the runtime keeps for attaching.
     hotwick.attach(target, "-d", "100ms")
-    target.wait_until(lambda: not agent_threads(target.pid), "the agent's threads to end")
+    wait_until_released(target)
     before = footprint(target.pid)
 
     recorder = start([hotwick.path, "record", "--pid", target.pid, "--trigger", trigger],

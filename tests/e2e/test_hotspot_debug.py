@@ -2,6 +2,7 @@
 
 import pytest
 
+from testbed.jni import jni_library
 from testbed.paths import WORKLOADS
 from testbed.probing import Probe, line_of
 from testbed.process import run
@@ -14,10 +15,7 @@ JDWP = "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,quiet=y,address=12
 
 @pytest.fixture(scope="module")
 def library(jvm, tmp_path_factory):
-    path = tmp_path_factory.mktemp("debugged") / "libdebugged.so"
-    run(["cc", "-shared", "-fPIC", f"-I{jvm.home}/include", f"-I{jvm.home}/include/linux",
-         "-o", path, SOURCE.with_name("debugged.c")])
-    return path
+    return jni_library(jvm, "debugged", tmp_path_factory.mktemp("debugged"))
 
 
 @pytest.fixture

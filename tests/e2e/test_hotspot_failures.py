@@ -8,7 +8,8 @@ import time
 
 import pytest
 
-from testbed.footprint import agent_threads
+from testbed.footprint import agent_threads, wait_until_released
+from testbed.jni import jni_library
 from testbed.paths import WORKLOADS
 from testbed.probing import ask
 from testbed.process import run
@@ -107,7 +108,7 @@ def test_the_prober_detaches_although_a_thread_is_stopped_inside_a_probe(jvm, st
                     "--max-cost", 0)
     assert ask(target, "suspend") == "1"
     probing.stop()
-    target.wait_until(lambda: not agent_threads(target.pid), "the agent's threads to end")
+    wait_until_released(target)
     assert ask(target, "threads") == "0"
     target.wait(check=True)
 
@@ -115,9 +116,7 @@ def test_the_prober_detaches_although_a_thread_is_stopped_inside_a_probe(jvm, st
 @pytest.mark.parametrize("later", ["alloc", "locks", "runtime"])
 def test_native_threads_that_attach_under_the_sampler_leave_the_c_heap_whole(
         sampling_jvm, hotwick, start, tmp_path, later):
-    library, headers = tmp_path / "visitors.so", sampling_jvm.home / "include"
-    run(["cc", "-shared", "-fPIC", "-O2", "-pthread", f"-I{headers}", f"-I{headers}/linux",
-         "-o", library, WORKLOADS / "jvm/visitors.c"])
+    library = jni_library(sampling_jvm, "visitors", tmp_path, "-O2", "-pthread")
     target = start(sampling_jvm.workload("Visitors", library), env={"MALLOC_ARENA_MAX": "1"})
     with hotwick.recording(target, "-e", "alloc,locks"):
         ask(target, "arrive")

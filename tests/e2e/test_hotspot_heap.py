@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from testbed.jni import jni_library
 from testbed.paths import WORKLOADS
 from testbed.process import run
 
@@ -19,10 +20,7 @@ def check_sites(profile, owner):
 
 @pytest.fixture
 def other_sampler(sampling_jvm, tmp_path):
-    library, headers = tmp_path / "sampler.so", sampling_jvm.home / "include"
-    run(["cc", "-shared", "-fPIC", f"-I{headers}", f"-I{headers}/linux", "-o", library,
-         WORKLOADS / "jvm/sampler.c"])
-    return library
+    return jni_library(sampling_jvm, "sampler", tmp_path)
 
 
 def test_what_the_vm_allocates_counts_once(sampling_jvm, hotwick):
@@ -70,9 +68,8 @@ def test_gaps_from_before_an_attach_add_no_bytes(sampling_jvm, attach_first, kib
     assert profile.collapsed("-e", "alloc").under("Crowd.later").total() < most_mib * MIB
 
 
+@pytest.mark.usefixtures("virtual_threads")
 def test_virtual_threads_have_their_bytes_and_whole_stacks(sampling_jvm, attach_first):
-    if sampling_jvm.version < 21:
-        pytest.skip("virtual threads came with JDK 21")
     profile = attach_first(sampling_jvm.workload("Requests", flags=["-Xmx128m"]),
                            "-e", "alloc", "--alloc-interval", "64k")
     replies = check_sites(profile, "Requests").under("Requests.reply")

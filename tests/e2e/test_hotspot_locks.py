@@ -6,8 +6,8 @@ import re
 import pytest
 
 from testbed.hotwick import Hotwick
-from testbed.paths import WORKLOADS
-from testbed.process import Process, run
+from testbed.jni import jni_library
+from testbed.process import Process
 
 MONITOR = "Contention$Monitor"
 REENTRANT, READ_WRITE, STAMPED = (f"java.util.concurrent.locks.{name}" for name in
@@ -153,9 +153,7 @@ def test_threads_stay_inside_the_stand_in_from_one_recording_to_the_next(jvm, ho
 
 @pytest.fixture(scope="module")
 def park_agent(jvm, tmp_path_factory):
-    library, headers = tmp_path_factory.mktemp("agent") / "park_agent.so", jvm.home / "include"
-    run(["cc", "-shared", "-fPIC", f"-I{headers}", f"-I{headers}/linux", "-o", library,
-         WORKLOADS / "jvm/park_agent.c"])
+    library = jni_library(jvm, "park_agent", tmp_path_factory.mktemp("agent"))
     return f"-agentpath:{library}"
 
 
@@ -196,9 +194,8 @@ def test_another_agent_may_go_on_calling_the_stand_in(jvm, hotwick, start, park_
 
 
 @pytest.mark.parametrize("arrival", ["launched", "attached"])
+@pytest.mark.usefixtures("virtual_threads")
 def test_virtual_threads_waits_add_up(jvm, hotwick, attach_first, arrival):
-    if jvm.version < 21:
-        pytest.skip("virtual threads need JDK 21")
     record = hotwick.launch if arrival == "launched" else attach_first
     profile = record(jvm.workload("VirtualLocks", flags=[CARRIERS]), "-e", "locks", "-i", "2ms")
     waits, holders = profile.events("lock"), profile.events("lock_holder")
@@ -213,9 +210,8 @@ def test_virtual_threads_waits_add_up(jvm, hotwick, attach_first, arrival):
 
 
 @pytest.mark.parametrize("kind", ["monitors", "locks", "mixed"])
+@pytest.mark.usefixtures("virtual_threads")
 def test_threads_names_a_deadlock_of_virtual_threads(jvm, hotwick, start, kind):
-    if jvm.version < 21:
-        pytest.skip("virtual threads need JDK 21")
     target = start(jvm.workload("Deadlock", kind, "virtual", flags=[CARRIERS]))
     threads = json.loads(hotwick.run("threads", "--pid", target.pid, "--json").stdout)
     ((first, second),) = threads["deadlocks"]

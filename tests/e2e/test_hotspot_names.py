@@ -9,14 +9,11 @@ from pathlib import Path
 import pytest
 
 from testbed.paths import WORKLOADS
+from testbed.probing import line_of
 
 FAST = ("-i", "1ms")
-LINES = (WORKLOADS / "jvm" / "Lines.java").read_text().splitlines()
+LINES = WORKLOADS / "jvm/Lines.java"
 WALKERS = {"tables": {}, "fallback": {"HOTWICK_HOTSPOT_WALKER": "asgct"}}
-
-
-def line_of(mark):
-    return next(number for number, line in enumerate(LINES, 1) if line.endswith(f"// {mark}"))
 
 
 def at(method, line):
@@ -30,7 +27,7 @@ def source_files(hotwick, profile):
 
 
 def assert_is_the_hot_path(profile, leaf):
-    callers = tuple(at(method, line_of(method)) for method in ("main", "outer", "middle"))
+    callers = tuple(at(method, line_of(LINES, method)) for method in ("main", "outer", "middle"))
     inner = profile.collapsed("--lines").under("Lines.inner*")
     assert inner.total() > 20
     assert inner.share_where(lambda stack: stack[-4:] == (*callers, leaf)) > 70, inner
@@ -41,7 +38,7 @@ def assert_is_the_hot_path(profile, leaf):
     (["-Xbatch"], "fallback")], ids=["interpreted", "c1", "c2", "fallback"])
 def test_every_frame_has_its_line(jvm, hotwick, flags, walker):
     profile = hotwick.launch(jvm.workload("Lines", 0.6, flags=flags), *FAST, env=WALKERS[walker])
-    assert_is_the_hot_path(profile, at("inner", line_of("hot")))
+    assert_is_the_hot_path(profile, at("inner", line_of(LINES, "hot")))
     assert source_files(hotwick, profile) == {b"Lines.java"}
 
 
@@ -73,7 +70,7 @@ def with_debug_extension(original, text):
 
 
 def test_a_source_map_gives_the_true_file_and_line(jvm, hotwick, record, tmp_path):
-    hot = line_of("hot")
+    hot = line_of(LINES, "hot")
     # As kotlinc writes it, and longer than a page.
     unused = "".join(f"{line}#2:{line}\n" for line in range(1000, 1500))
     source_map = (

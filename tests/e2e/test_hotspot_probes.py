@@ -1,12 +1,12 @@
 """What is particular to probes on HotSpot. test_probes.py has what both runtimes share."""
 
 import signal
-import zipfile
 
 import pytest
 
 from testbed.cache import cached_folder
-from testbed.footprint import agent_threads
+from testbed.footprint import wait_until_released
+from testbed.jni import jni_library
 from testbed.paths import WORKLOADS
 from testbed.probing import Probe, ask, line_of
 from testbed.process import run
@@ -26,10 +26,6 @@ def calls(probing):
     return {name: summary["calls"] for name, summary in probing.stop().summaries.items()}
 
 
-def wait_until_left(target):
-    target.wait_until(lambda: not agent_threads(target.pid), "the agent's threads to end")
-
-
 def assert_ends_cleanly(target):
     assert target.wait() == 0
     assert [text for text in target.stdout.partition("READY\n")[2].splitlines()
@@ -38,10 +34,7 @@ def assert_ends_cleanly(target):
 
 @pytest.fixture(scope="session")
 def code_bytes(jvm, tmp_path_factory):
-    library = tmp_path_factory.mktemp("woven") / "code_bytes.so"
-    run(["cc", "-shared", "-fPIC", f"-I{jvm.home}/include", f"-I{jvm.home}/include/linux",
-         "-o", library, WORKLOADS / "jvm/code_bytes.c"])
-    return library
+    return jni_library(jvm, "code_bytes", tmp_path_factory.mktemp("woven"))
 
 
 @pytest.fixture
@@ -247,9 +240,8 @@ def test_the_heart_of_the_jdk_works_under_probes(target, probe, arguments):
     assert ask(target, "library 100") == expected
 
 
+@pytest.mark.usefixtures("virtual_threads")
 def test_virtual_threads(jvm, target, probe):
-    if jvm.version < 21:
-        pytest.skip("it has no virtual threads")
     probing = probe(target, "trace", "Woven$Work.nap", "--when", "x % 100 == 0", *UNLIMITED)
     assert ask(target, "virtual 1000") == "499500"
     assert calls(probing) == {"Woven$Work.nap": 1000}
@@ -352,7 +344,7 @@ def test_the_death_of_the_cli_removes_a_fault(target, probe):
     probing = probe(target, "inject", TINY, "--return", 0, "--allow-changes")
     assert ask(target, "tiny 10") == "0"
     probing.process.send_signal(signal.SIGKILL)
-    wait_until_left(target)
+    wait_until_released(target)
     assert (ask(target, "tiny 10"), ask(target, "size Woven$Work")) == ("55", size)
 
 
@@ -405,57 +397,6 @@ def test_probes_come_and_go_without_filling_the_metaspace(jvm, woven, probe, pyt
     # The old versions of a round take 16 KB. JDK 8 never reuses the smallest of their blocks.
     assert late - early < 400_000 + (4000 if jvm.version == 8 else 500) * (rounds // 2)
     assert (ask(target, "release"), ask(target, "size Woven$Work")) == ("0", size)
-
-
-@pytest.fixture
-def edited(jvm, tmp_path):
-    """The command for Meddler.java, as its own agent."""
-    def command(edits):
-        agent = tmp_path / "agent.jar"
-        with zipfile.ZipFile(agent, "w") as jar:
-            jar.writestr("META-INF/MANIFEST.MF", "Premain-Class: Meddler\n"
-                         "Can-Retransform-Classes: true\nCan-Redefine-Classes: true\n")
-        return jvm.workload("Meddler", flags=[f"-javaagent:{agent}={edits}"])
-
-    return command
-
-
-ANSWER = "Meddler$Work.answer"
-
-
-@pytest.mark.parametrize("edits", ["loading", "always"])
-def test_another_agents_edit_is_kept(edited, start, probe, edits):
-    target = start(edited(edits))
-    probing = probe(target, "trace", ANSWER, "--args")
-    assert ask(target, "call") == ask(target, "retransform") == ask(target, "redefine") == "edited"
-    assert [hit["result"] for hit in probing.stop().hits] == [0x4321] * 3
-    assert ask(target, "call") == "edited"
-    assert "stays in" not in probing.process.stderr
-
-
-def test_an_edit_that_would_be_lost_is_a_refusal(edited, start, refused):
-    target = start(edited("once"))
-    assert f"cannot probe {ANSWER}: another agent" in refused(target, "trace", ANSWER)
-    assert ask(target, "call") == "edited"
-
-
-def test_an_edit_that_is_made_under_a_probe_outlives_it(edited, start, probe):
-    target = start(edited("never"))
-    probing = probe(target, "trace", ANSWER, "--args")
-    assert (ask(target, "call"), ask(target, "replace")) == ("original", "edited")
-    assert [hit["result"] for hit in probing.stop().hits] == [0x1234, 0x4321]
-    assert ask(target, "call") == "edited"
-
-
-@pytest.mark.parametrize("edits", ["loading", "always", "once"])
-def test_another_agents_edit_is_kept_at_a_launch(edited, hotwick, start, edits):
-    target = start([hotwick.path, "trace", ANSWER, "--args", "--limit", 1, "--json", "--",
-                    *edited(edits)])
-    assert ask(target, "call") == "edited"
-    assert Probe(target).wait_for_hits(1)[0]["result"] == 0x4321
-    target.wait_until(lambda: Probe(target).summaries, "the probe's end")
-    assert ask(target, "call") == "edited"
-    assert target.wait() == 0
 
 
 def test_reflection_sees_no_change(jvm, start, probe):

@@ -4,8 +4,7 @@ import zipfile
 
 import pytest
 
-from testbed.paths import WORKLOADS
-from testbed.process import run
+from testbed.jni import jni_library
 
 
 def test_get_stack_trace_agrees(jvm, hotwick, tmp_path):
@@ -38,9 +37,7 @@ def test_a_storm_leaves_stacks_whole(jvm, hotwick, tmp_path, part):
 
 
 def test_a_walk_passes_through_jni_in_both_directions(jvm, hotwick, tmp_path):
-    library = tmp_path / "storms.so"
-    run(["cc", "-shared", "-fPIC", "-O2", f"-I{jvm.home}/include", f"-I{jvm.home}/include/linux",
-         "-o", library, WORKLOADS / "jvm/storms.c"])
+    library = jni_library(jvm, "storms", tmp_path, "-O2")
     # Where `burn` is inlined, the JIT's debug info gives it some instructions of its caller.
     stacks = storm(jvm, hotwick, tmp_path, "natives", library,
                    flags=["-XX:CompileCommand=dontinline,Storms::burn"]).stacks

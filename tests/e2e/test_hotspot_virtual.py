@@ -11,11 +11,7 @@ CONTINUATION = "jdk.internal.vm.Continuation."
 TRUE_CALLS = {("Resumed.left", *["Resumed.goLeft"] * 40),
               ("Resumed.right", *["Resumed.goRight"] * 40)}
 
-
-@pytest.fixture(autouse=True)
-def needs_virtual_threads(jvm):
-    if jvm.version < 21:
-        pytest.skip("virtual threads came with JDK 21")
+pytestmark = pytest.mark.usefixtures("virtual_threads")
 
 
 def is_exact(stack):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from testbed.footprint import agent_threads
+from testbed.footprint import agent_threads, wait_until_released
 from testbed.process import run
 
 PATHS = {
@@ -101,7 +101,7 @@ def test_outlives_a_recorder_that_is_killed_in_the_walk(jvm, hotwick, start, wat
     target.wait_until(lambda: "hotwick-dump\n" in agent_threads(target.pid)
                       or hunter.returncode is not None, "the dump")
     hunter.send_signal(signal.SIGKILL)
-    target.wait_until(lambda: not agent_threads(target.pid), "the agent to leave")
+    wait_until_released(target)
     assert pipes(target.pid) == before
 
     again = hotwick.run("leaks", "--json", "-d", "100ms", "--pid", target.pid)

@@ -11,18 +11,13 @@ import pytest
 
 from testbed.hotwick import Hotwick
 from testbed.paths import WORKLOADS
+from testbed.probing import line_of
 from testbed.process import run
 
 SOURCE = WORKLOADS / "native" / "lines.c"
 
 
-def line_of(mark, source=SOURCE):
-    (number,) = (number for number, text in enumerate(source.read_text().splitlines(), 1)
-                 if text.endswith(f"// {mark}"))
-    return number
-
-
-HEAVY, LIGHT = f"spin:{line_of('heavy')}", f"spin:{line_of('light')}"
+HEAVY, LIGHT = f"spin:{line_of(SOURCE, 'heavy')}", f"spin:{line_of(SOURCE, 'light')}"
 
 
 def compile_library(output, build_id):
@@ -95,7 +90,7 @@ def test_inlined_native_code_counts_on_the_line_of_its_call(files):
     assert stacks.total() > 300
     assert stacks.self_share(HEAVY) == pytest.approx(75, abs=10)
     assert stacks.self_share(HEAVY) + stacks.self_share(LIGHT) > 98
-    assert stacks.share(f"Java_NativeLines_work:{line_of('call')}") == 100
+    assert stacks.share(f"Java_NativeLines_work:{line_of(SOURCE, 'call')}") == 100
 
 
 def test_without_the_option_a_function_is_one_frame(files):
@@ -123,7 +118,8 @@ def test_every_view_has_the_same_lines(hotwick, files, tmp_path):
     hotwick.run("export", profile.path, "--lines", "-o", "cpu.pb.gz")
     top = run(["go", "tool", "pprof", "-top", "-lines", "-sample_index=samples",
                tmp_path / "cpu.pb.gz"]).stdout
-    assert re.search(rf"^ *{heavy} .* spin \S*lines.c:{line_of('heavy')}$", top, re.MULTILINE)
+    line = line_of(SOURCE, "heavy")
+    assert re.search(rf"^ *{heavy} .* spin \S*lines.c:{line}$", top, re.MULTILINE)
 
 
 def test_lines_come_only_from_the_build_that_ran(hotwick, files):

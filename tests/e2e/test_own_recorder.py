@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from testbed.footprint import agent_threads
+from testbed.footprint import wait_until_released
 from testbed.paths import HOTWICK
 from testbed.process import run
 from testbed.profile import Profile
@@ -61,7 +61,7 @@ def test_stop_ends_it_and_leaves_the_process_free(runtime, hotwick, start):
     assert "another hotwick is recording it" in refused.stderr
 
     assert runtime.method("Split.sixty") in hotwick.run("stop", "--pid", target.pid).stdout
-    target.wait_until(lambda: not agent_threads(target.pid), "the agent's threads to end")
+    wait_until_released(target)
     assert hotwick.attach(target, "-d", "300ms").stacks
 
 

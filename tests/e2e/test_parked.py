@@ -16,11 +16,7 @@ TRUTH = {"accepts": (1, "io"), "locks": (2, "blocked"), "sleeps": (3, "sleeping"
          "executed": (4, "waiting"), "pooled": (5, "waiting"), "scoped": (6, "waiting"),
          "nested": (7, "waiting")}
 
-
-@pytest.fixture(autouse=True)
-def needs_virtual_threads(jvm):
-    if jvm.version < 21:
-        pytest.skip("virtual threads came with JDK 21")
+pytestmark = pytest.mark.usefixtures("virtual_threads")
 
 
 def hold(hotwick, target):

@@ -61,9 +61,8 @@ def test_shows_each_thread_once_and_groups_the_alike(runtime, hotwick, start):
     assert target.figures["woken"] == 0
 
 
+@pytest.mark.usefixtures("virtual_threads")
 def test_counts_parked_virtual_threads(jvm, hotwick, start):
-    if jvm.version < 21:
-        pytest.skip("it has no virtual threads")
     groups = snapshot(hotwick, start(jvm.workload("Parked", 100)))["groups"]
     for method, count in {"crowded": 100, "sleeps": 3, "locks": 2}.items():
         assert sum(group["count"] for group in groups

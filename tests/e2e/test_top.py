@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from testbed.footprint import agent_threads, wait_until_released
 from testbed.profile import Profile
 from testbed.tmux import Tmux, children_of
 
@@ -35,18 +36,6 @@ def leads(method):
 
 def state_of(pid):
     return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
-
-
-def is_recorded(pid):
-    for thread in Path(f"/proc/{pid}/task").iterdir():
-        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-            if (thread / "comm").read_text().startswith("hotwick"):
-                return True
-    return False
-
-
-def wait_until_released(target):
-    target.wait_until(lambda: not is_recorded(target.pid), "the agent's threads to end")
 
 
 @contextlib.contextmanager
@@ -165,7 +154,7 @@ def test_a_command_that_forbids_attaching_stays_recorded_and_is_a_job(runtime, h
     pid = int(tmux.wait_for(r"^Process (\d+)")[1])
     tmux.press("2")
     tmux.wait_for(r"^cpu, last(.*\n)+Only -e wall .*\n?.*(-XX:|_IPC=0)")
-    assert is_recorded(pid)
+    assert agent_threads(pid)
 
     tmux.press("C-z")
     tmux.wait_until(lambda screen: "Stopped" in screen and state_of(pid) == "T", "the job to stop")

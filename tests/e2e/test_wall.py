@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from testbed.footprint import agent_threads, footprint
+from testbed.footprint import footprint, wait_until_released
 from testbed.hotwick import Hotwick
 from testbed.paths import WORKLOADS
 from testbed.process import Process, run
@@ -78,7 +78,7 @@ def weight_of(events, frame=None):
 
 
 def left_behind(target):
-    target.wait_until(lambda: not agent_threads(target.pid), "the end of the agent's threads")
+    wait_until_released(target)
     return footprint(target.pid)
 
 

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from testbed.process import Process
+
 
 def agent_threads(pid: int) -> list[str]:
     names = []
@@ -11,6 +13,10 @@ def agent_threads(pid: int) -> list[str]:
         except OSError:
             continue
     return [name for name in names if name.startswith("hotwick")]
+
+
+def wait_until_released(target: Process) -> None:
+    target.wait_until(lambda: not agent_threads(target.pid), "the agent's threads to end")
 
 
 def footprint(pid: int) -> dict[str, object]:
