@@ -7,7 +7,7 @@
 #include "host/symbols/assembly_file.h"
 #include "host/symbols/test_pdb.h"
 #include "targets.h"
-#include "unwind/x86_64/windows_unwind.h"
+#include "unwind/function_table.h"
 
 namespace hotwick::fuzz {
 namespace {

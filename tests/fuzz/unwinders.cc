@@ -6,7 +6,7 @@
 #include "targets.h"
 #include "unwind/eh_frame.h"
 #include "unwind/instructions.h"
-#include "unwind/x86_64/windows_unwind.h"
+#include "unwind/windows_unwind.h"
 
 namespace hotwick::fuzz {
 namespace {

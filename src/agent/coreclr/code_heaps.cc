@@ -12,6 +12,7 @@
 #include "agent/core/shortfalls.h"
 #include "base/pages.h"
 #include "base/text.h"
+#include "unwind/windows_unwind.h"
 
 namespace hotwick::agent::coreclr {
 namespace {
@@ -99,7 +100,6 @@ bool MappingWindow::Read(uintptr_t address, void* out, size_t size) const {
 std::optional<HeapMethod> HeapMethodAt(const unwind::Memory& memory, AddressRange mapping,
                                        uintptr_t start) {
   constexpr size_t kFunctionField = 3 * kWord;
-  constexpr uint8_t kUnwindVersionBits = 7;
   const uintptr_t header = memory.Load(start - kWord).value_or(0);
   const auto function = memory.Load(header + kFunctionField);
   const auto code = function ? ReadCodeHeader(memory, start, *function) : std::nullopt;
@@ -110,8 +110,7 @@ std::optional<HeapMethod> HeapMethodAt(const unwind::Memory& memory, AddressRang
   const auto last = unwind::RuntimeFunctionAt(memory, table, table.count - 1);
   if (!last || table.base + last->end <= start || table.base + last->end > mapping.end ||
       !mapping.Holds(table.base + last->unwind_info) ||
-      (memory.Load<uint8_t>(table.base + last->unwind_info).value_or(0) & kUnwindVersionBits) !=
-          1) {
+      !unwind::IsUnwindInfo(memory, table.base + last->unwind_info)) {
     return std::nullopt;
   }
   HeapMethod method{start, table.base + last->end, *function, table.base, code->debug_info};

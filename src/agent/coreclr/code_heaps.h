@@ -43,8 +43,6 @@ class MappingWindow final : public unwind::Memory {
   mutable std::array<char, 64 << 10> bytes_;
 };
 
-inline constexpr uintptr_t kCodeAlignment = 16;
-
 struct HeapMethod {
   uintptr_t start;
   uintptr_t end;  // Of its last funclet.

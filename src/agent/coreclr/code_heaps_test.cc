@@ -5,6 +5,8 @@
 #include <array>
 #include <cstring>
 
+#include "arch/agent/coreclr/test_unwind.h"
+
 namespace hotwick::agent::coreclr {
 namespace {
 
@@ -24,9 +26,10 @@ class CodeHeapsTest : public testing::Test {
     Put(0x28, 0x80);
     Put(0x30, kStart + 0x20);
     Put(0x38, kStart + 0x70);
-    Put<uint8_t>(0x60, 0x19);
+    Put<uint32_t>(0x60, TestUnwindInfo(0x30, 0x4c));
     Put(0x88, 0x1234);
-    Put<std::array<uint32_t, 4>>(0x90, {1, 0x30, 0x4d, 0x50});
+    Put<uint32_t>(0x90, 1);
+    Put<decltype(TestEntry(0, 0, 0))>(0x94, TestEntry(0x30, 0x4c, 0x50));
   }
 
   std::array<std::byte, 0x2000> bytes_{};
@@ -37,7 +40,7 @@ TEST_F(CodeHeapsTest, FindsADynamicMethodUntilItsBlockIsFree) {
   PutDynamicMethod();
   const auto method = HeapMethodAt(memory_, kMapping, kStart + 0x40);
   ASSERT_TRUE(method);
-  EXPECT_EQ(method->end, kStart + 0x5d);
+  EXPECT_EQ(method->end, kStart + 0x5c);
   EXPECT_EQ(method->function, 0x1234);
   EXPECT_TRUE(method->freeable && !method->freed);
   for (const uintptr_t next_free : {uintptr_t{0}, kStart + 0x100}) {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <string_view>
 
+#include "arch/agent/coreclr/machine.h"
 #include "base/pages.h"
 
 namespace hotwick::agent::coreclr {
@@ -17,7 +17,7 @@ struct CodeHeader {
   std::array<uintptr_t, 2> other_tables;
   FunctionId function;
   uint32_t count;
-  unwind::RuntimeFunction first;
+  uint32_t first_entry;  // Where the RuntimeFunctions begin.
 };
 
 // In a single-file program an image need not begin where its page does.
@@ -43,12 +43,13 @@ std::optional<CompiledCode> ReadCodeHeader(const unwind::Memory& memory, uintptr
                                            FunctionId function) {
   const uintptr_t address = memory.Load(start - sizeof(uintptr_t)).value_or(0);
   const auto header = memory.Load<CodeHeader>(address);
-  if (!header || header->function != function || header->count == 0 ||
-      header->first.begin >= header->first.end) {
-    return std::nullopt;
-  }
-  return {{{start - header->first.begin, address + offsetof(CodeHeader, first), header->count},
-           header->debug_info}};
+  if (!header || header->function != function || header->count == 0) return std::nullopt;
+  // An entry begins with its offset from the table's base.
+  const unwind::FunctionTable table{start - header->first_entry,
+                                    address + offsetof(CodeHeader, first_entry), header->count};
+  const auto body = unwind::RuntimeFunctionAt(memory, table, 0);
+  if (!body || body->begin >= body->end) return std::nullopt;
+  return {{table, header->debug_info}};
 }
 
 // A method's descriptor lies in a chunk that begins with its class, and its third byte is its
@@ -77,12 +78,8 @@ std::optional<unwind::PeImage> FindImageAround(const unwind::Memory& memory,
 }
 
 bool HoldsWriteBarrier(const unwind::Memory& memory, uintptr_t page) {
-  // The copy begins with an empty function, and its barrier follows within a few instructions.
-  constexpr std::string_view kStore = "\x48\x89\x37";  // mov [rdi], rsi
   const auto bytes = memory.Load<std::array<char, 80>>(page);
-  if (!bytes) return false;
-  const std::string_view code(bytes->data(), bytes->size());
-  return code.starts_with('\xc3') && code.find(kStore) != std::string_view::npos;
+  return bytes && BeginsWriteBarrier({bytes->data(), bytes->size()});
 }
 
 }  // namespace hotwick::agent::coreclr

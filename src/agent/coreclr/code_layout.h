@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "agent/coreclr/profiling_api.h"
+#include "unwind/function_table.h"
 #include "unwind/memory.h"
-#include "unwind/x86_64/windows_unwind.h"
 
 namespace hotwick::agent::coreclr {
 

@@ -6,6 +6,7 @@
 #include "agent/coreclr/code_layout.h"
 #include "agent/coreclr/probes/woven_lines.h"
 #include "agent/coreclr/ready_to_run.h"
+#include "unwind/windows_unwind.h"
 
 namespace hotwick::agent::coreclr {
 namespace {

@@ -17,8 +17,8 @@
 #include "base/array.h"
 #include "base/flat_map.h"
 #include "unwind/context.h"
+#include "unwind/function_table.h"
 #include "unwind/rule.h"
-#include "unwind/x86_64/windows_unwind.h"
 
 namespace hotwick::agent::coreclr {
 

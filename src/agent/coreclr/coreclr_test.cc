@@ -13,6 +13,7 @@
 #include "agent/coreclr/metadata_tables.h"
 #include "agent/coreclr/thread_objects.h"
 #include "agent/coreclr/tiers.h"
+#include "arch/agent/coreclr/test_unwind.h"
 
 namespace hotwick::agent::coreclr {
 namespace {
@@ -100,7 +101,9 @@ TEST(CodeLayout, BelievesAHeaderOnlyIfItNamesTheMethod) {
   constexpr FunctionId kFunction = 0x7000;
   Bytes heap;
   heap.Put<uintptr_t>(0x100, {0, 0, 0, kFunction});
-  heap.Add<uint32_t>({1, 0x20, 0x30, 0});
+  heap.Add<uint32_t>({1});
+  heap.Add({TestEntry(0x20, 0x30, 0x30)});
+  heap.Put<uint32_t>(0x30, {TestUnwindInfo(0x20, 0x30)});
   heap.Put<uintptr_t>(0x18, {kBase + 0x100});
   const auto table =
       ReadCodeHeader(heap.memory(), kBase + 0x20, kFunction).value_or(CompiledCode{}).functions;

@@ -11,6 +11,7 @@
 #include "agent/coreclr/method_namer.h"
 #include "agent/coreclr/prepared_methods.h"
 #include "agent/coreclr/ready_to_run.h"
+#include "arch/agent/coreclr/machine.h"
 
 namespace hotwick::agent::coreclr {
 
@@ -124,7 +125,7 @@ class HeapMapper final : public CodeMapper, CodeListener {
 
   void SeeMapping(AddressRange mapping) {
     constexpr uintptr_t kLowestPointer = 1 << 16;
-    constexpr uintptr_t kHighestPointer = uintptr_t{1} << 47;
+    constexpr uintptr_t kHighestPointer = uintptr_t{1} << kAddressBits;
     window_.Open(mapping);
     uintptr_t gap = mapping.start;
     // A heap of dynamic methods has no stubs, only the remains of its dead.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <span>
 
 #include "agent/coreclr/ready_to_run.h"
@@ -69,6 +70,7 @@ bool ListPrepared(const unwind::Memory& memory, uintptr_t field, const unwind::P
     }
   }
   // A table that grows is replaced, and then freed.
+  std::atomic_thread_fence(std::memory_order_acquire);
   return memory.Load(field) == table;
 }
 

@@ -9,8 +9,8 @@
 
 #include "agent/coreclr/profiling_api.h"
 #include "base/array.h"
+#include "unwind/function_table.h"
 #include "unwind/memory.h"
-#include "unwind/x86_64/windows_unwind.h"
 
 namespace hotwick::agent::coreclr {
 

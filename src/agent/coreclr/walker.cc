@@ -4,7 +4,6 @@
 
 #include "agent/coreclr/code_layout.h"
 #include "agent/coreclr/signal/thread_capture.h"
-#include "agent/coreclr/thread_objects.h"
 #include "unwind/instructions.h"
 #include "unwind/lost_frame_pointer.h"
 
@@ -33,7 +32,8 @@ Walker::Walker(RuntimeGate& gate, int runtime_major, Names& names, const Process
     : names_(names),
       memory_(memory),
       code_(gate, runtime_major, names, memory),
-      async_(runtime_major, names, memory, code_) {
+      async_(runtime_major, names, memory, code_),
+      odd_(memory) {
   if (compare) oracle_.emplace(names, code_);
   g_thread_capture.route = memory.route();
 }
@@ -58,10 +58,10 @@ Step Walker::StepOutOfMethods(Walk& walk, Site site) {
       walk.frame.fp = FpOfNativeCaller(walk);
     }
     const uintptr_t sp = walk.frame.sp;
-    if (!unwind::MoveToCaller(walk.frame, *site.rule, walk.stack)) {
+    if (!unwind::MoveToCaller(walk.frame, *site.rule, walk.stack, walk.live_registers())) {
       return Step::Broken("managed frame outside the stack");
     }
-    const Site* next = SiteOfReturn(walk, site.call_name);
+    const Site* next = SiteOfReturn(walk, site);
     if (next == nullptr) {
       // To stop a thread for a collection, the runtime makes its method return into a trap.
       return IsNativeReturn(walk.frame.pc.address())
@@ -80,12 +80,12 @@ Step Walker::StepOutOfMethods(Walk& walk, Site site) {
   return Step::Moved();
 }
 
-const Site* Walker::SiteOfReturn(Walk& walk, CallName callee) {
+const Site* Walker::SiteOfReturn(Walk& walk, const Site& callee) {
   const Site* lasting = code_.RecallLasting(walk.frame.pc);
-  if (lasting != nullptr && lasting->HoldsFor(callee)) return lasting;
-  returned_to_ = CallerSite(walk, callee);
-  if (!returned_to_ && !IsNativeReturn(walk.frame.pc.address()) && UndoHijack(walk)) {
-    returned_to_ = CallerSite(walk, callee);
+  if (lasting != nullptr && lasting->HoldsFor(callee.call_name)) return lasting;
+  returned_to_ = CallerSite(walk, callee.call_name);
+  if (!returned_to_ && !IsNativeReturn(walk.frame.pc.address()) && UndoHijack(walk, *callee.rule)) {
+    returned_to_ = CallerSite(walk, callee.call_name);
   }
   return returned_to_ ? &*returned_to_ : nullptr;
 }
@@ -129,7 +129,12 @@ bool Walker::JoinHandler(Walk& walk, const Site& site) {
 Step Walker::StepOutOfStub(Walk& walk) {
   if (walk.frame.pc.after_call()) return Step::NotMine();
   walk.Push(StubFrameAt(walk.frame.pc.address()));
-  return LeaveFramelessCode(walk) ? Step::Moved() : Step::Broken("runtime stub");
+  const auto is_return = [&](uintptr_t address) {
+    return code_.Recall(ProgramCounter::AfterCall(address), WitnessOf(walk)) ||
+           unwind::FollowsCall(memory_, address);
+  };
+  return OddFrames::LeaveStub(walk, guessed_, is_return) ? Step::Moved()
+                                                         : Step::Broken("runtime stub");
 }
 
 wire::FrameId Walker::StubFrameAt(uintptr_t address) {
@@ -141,39 +146,13 @@ wire::FrameId Walker::StubFrameAt(uintptr_t address) {
   return frame;
 }
 
-// A stub calls nothing and pushes at most a few registers, so its return address is near the top.
-bool Walker::LeaveFramelessCode(Walk& walk) {
-  constexpr size_t kSlots = 4;
-  for (size_t slot = 0; slot < kSlots; ++slot) {
-    const uintptr_t address = walk.frame.sp + slot * sizeof(uintptr_t);
-    const auto pc = ProgramCounter::AfterCall(walk.stack.Load(address).value_or(0));
-    if (!code_.Recall(pc, WitnessOf(walk)) && !unwind::FollowsCall(memory_, pc.address())) continue;
-    guessed_ |= slot > 0;
-    walk.frame = {pc, address + sizeof(uintptr_t), walk.frame.fp};
-    return true;
-  }
-  return false;
-}
-
 // The runtime does not clear its record of a hijack, so that counts only where the walk has failed.
-bool Walker::UndoHijack(Walk& walk) {
-  const auto address = HijackedReturnAddress(walk.captured, walk.frame.sp - sizeof(uintptr_t));
-  if (!address || !IsManagedReturn(walk, *address)) return false;
-  walk.frame.pc = ProgramCounter::AfterCall(*address);
-  return true;
+bool Walker::UndoHijack(Walk& walk, const unwind::Rule& rule) {
+  return odd_.UndoHijack(walk, rule, [&](uintptr_t pc) { return IsManagedReturn(walk, pc); });
 }
 
-// The trap is entered by a return, and pushes a slot for the real return address. Its unwind data
-// are those of a function that was called, so they lead one word too far: to a stack pointer that
-// is not aligned as at any call.
 void Walker::AfterNativeStep(Walk& walk) {
-  constexpr uintptr_t kCallAlignment = 16;
-  if (!walk.frame.pc.after_call() || walk.frame.sp % kCallAlignment == 0) return;
-  const uintptr_t slot = walk.frame.sp - 2 * sizeof(uintptr_t);
-  const uintptr_t address =
-      HijackedReturnAddress(walk.captured, slot).value_or(walk.stack.Load(slot).value_or(0));
-  if (!IsManagedReturn(walk, address)) return;
-  walk.frame = {ProgramCounter::AfterCall(address), slot + sizeof(uintptr_t), walk.frame.fp};
+  odd_.MendNativeStep(walk, [&](uintptr_t pc) { return IsManagedReturn(walk, pc); });
 }
 
 // The address is a guess, so the runtime is asked only if it lies in code that lasts.

@@ -7,6 +7,7 @@
 #include "agent/coreclr/code_map.h"
 #include "agent/coreclr/id_text.h"
 #include "agent/coreclr/oracle.h"
+#include "arch/agent/coreclr/odd_frames.h"
 
 namespace hotwick::agent::coreclr {
 
@@ -46,16 +47,16 @@ class Walker : public ManagedWalker {
   Step StepOutOfMethods(Walk& walk, Site site);
   // None where `walk.frame` is not in managed code.
   std::optional<Site> CallerSite(const Walk& walk, CallName callee);
-  // The same, and it undoes a hijack. Valid until the next look-up.
-  const Site* SiteOfReturn(Walk& walk, CallName callee);
+  // The same, once the walk has left `callee`, and it undoes a hijack. Valid until the next
+  // look-up.
+  const Site* SiteOfReturn(Walk& walk, const Site& callee);
   bool IsNativeReturn(uintptr_t address);
   void PushFrames(Walk& walk, const Site& site);
   bool JoinHandler(Walk& walk, const Site& site);
   Step StepOutOfStub(Walk& walk);
   wire::FrameId StubFrameAt(uintptr_t address);
-  bool LeaveFramelessCode(Walk& walk);
   bool IsManagedReturn(const Walk& walk, uintptr_t address);
-  bool UndoHijack(Walk& walk);
+  bool UndoHijack(Walk& walk, const unwind::Rule& rule);
   bool BridgeGap(Walk& walk);
 
   Names& names_;
@@ -63,6 +64,7 @@ class Walker : public ManagedWalker {
   uint32_t renewals_ = 0;
   CodeMap code_;
   AsyncCallers async_;
+  OddFrames odd_;
   std::optional<Oracle> oracle_;
   // Where managed code returns to native code, and whether a call precedes that address.
   base::FlatMap<bool> native_returns_{kMaxRemembered};

@@ -1,15 +1,15 @@
-#include "unwind/x86_64/windows_unwind.h"
+#include "unwind/windows_unwind.h"
 
 #include <array>
 #include <span>
 
 #include "unwind/instructions.h"
-#include "unwind/pe_file.h"
 
 namespace hotwick::unwind {
 namespace {
 
 constexpr uint8_t kRbp = 5;  // As instructions number it.
+constexpr uint8_t kVersionMask = 7;
 constexpr int64_t kLargestFrame = int64_t{1} << 30;
 
 struct InfoHeader {
@@ -119,7 +119,6 @@ class PrologUndoer {
 std::optional<Rule> RuleOutsideEpilogs(const Memory& memory, uintptr_t base,
                                        RuntimeFunction function, uintptr_t offset) {
   constexpr int kLongestChain = 4;
-  constexpr uint8_t kVersionMask = 7;
   constexpr uint8_t kChained = 4 << 3;
   PrologUndoer undoer;
   for (int link = 0; link < kLongestChain; ++link) {
@@ -146,33 +145,15 @@ std::optional<Rule> RuleOutsideEpilogs(const Memory& memory, uintptr_t base,
 
 }  // namespace
 
-std::optional<RuntimeFunction> RuntimeFunctionAt(const Memory& memory, const FunctionTable& table,
-                                                 uint32_t index) {
-  return memory.Load<RuntimeFunction>(table.entries + index * sizeof(RuntimeFunction));
+constinit const size_t kRuntimeFunctionBytes = sizeof(RuntimeFunction);
+
+std::optional<RuntimeFunction> ReadRuntimeFunction(const Memory& memory, uintptr_t /*base*/,
+                                                   uintptr_t address) {
+  return memory.Load<RuntimeFunction>(address);
 }
 
-std::optional<uint32_t> FindFunctionIndex(const Memory& memory, const FunctionTable& table,
-                                          uintptr_t instruction) {
-  const uintptr_t offset = instruction - table.base;
-  for (uint32_t low = 0, high = table.count; low < high;) {
-    const uint32_t middle = low + (high - low) / 2;
-    const auto entry = RuntimeFunctionAt(memory, table, middle);
-    if (!entry) break;
-    if (offset < entry->begin) {
-      high = middle;
-    } else if (offset >= entry->end) {
-      low = middle + 1;
-    } else {
-      return middle;
-    }
-  }
-  return std::nullopt;
-}
-
-std::optional<RuntimeFunction> FindRuntimeFunction(const Memory& memory, const FunctionTable& table,
-                                                   uintptr_t instruction) {
-  const auto index = FindFunctionIndex(memory, table, instruction);
-  return index ? RuntimeFunctionAt(memory, table, *index) : std::nullopt;
+bool IsUnwindInfo(const Memory& memory, uintptr_t address) {
+  return (memory.Load<uint8_t>(address).value_or(0) & kVersionMask) == 1;
 }
 
 std::optional<Rule> WindowsRuleAt(const Memory& memory, uintptr_t base,
@@ -182,14 +163,6 @@ std::optional<Rule> WindowsRuleAt(const Memory& memory, uintptr_t base,
     if (const auto rule = EpilogRule(memory, pc.address(), begin, base + function.end)) return rule;
   }
   return RuleOutsideEpilogs(memory, base, function, pc.address() - begin);
-}
-
-std::optional<PeImage> ReadPeImage(const Memory& memory, uintptr_t base) {
-  const auto file = PeFile::At(memory, base);
-  if (!file) return std::nullopt;
-  const auto [address, size] = file->DirectoryAt(PeFile::kExceptionTable);
-  const FunctionTable functions{base, base + address, size / uint32_t{sizeof(RuntimeFunction)}};
-  return PeImage{functions, file->image_size(), file->first_section_shift()};
 }
 
 }  // namespace hotwick::unwind

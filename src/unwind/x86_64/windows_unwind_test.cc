@@ -1,4 +1,4 @@
-#include "unwind/x86_64/windows_unwind.h"
+#include "unwind/windows_unwind.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck.h>

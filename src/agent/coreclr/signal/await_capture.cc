@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "agent/signal/stack_extent.h"
+#include "arch/agent/coreclr/machine.h"
 #include "unwind/registers.h"
 
 namespace hotwick::agent::coreclr {
@@ -27,7 +28,7 @@ constexpr int kMaxLinks = 256;  // For all boxes of a sample.
 
 // The heap and the runtime's types are mapped high in the user's half of memory.
 bool MayBePointer(uintptr_t word) {
-  return word % kWord == 0 && word >> 32 != 0 && word >> 47 == 0;
+  return word % kWord == 0 && word >> 32 != 0 && word >> kAddressBits == 0;
 }
 
 class BoxSearch {
@@ -184,6 +185,8 @@ size_t UnlessObjectsMove(std::span<uintptr_t> words, size_t used, Search search)
   if (!g_await_capture.on.load() || words.size() - used <= kMaxAwaitWords) return used;
   const uint32_t suspensions = g_await_capture.suspensions.load();
   const size_t filled = suspensions % 2 == 0 ? search(words.subspan(used, kMaxAwaitWords)) : 0;
+  // The search's reads must not be overtaken by the second look.
+  std::atomic_thread_fence(std::memory_order_acquire);
   if (suspensions % 2 != 0 || g_await_capture.suspensions.load() != suspensions) {
     words[used] = kObjectsMoved;
     return used + 1;
@@ -196,8 +199,8 @@ size_t UnlessObjectsMove(std::span<uintptr_t> words, size_t used, Search search)
 
 size_t CaptureAwaiters(KernelRoute memory, const ucontext_t& context, std::span<uintptr_t> words,
                        size_t used) {
-  // Only a signal's context has them. An event in a callback can be too frequent for the search.
-  if (context.uc_mcontext.fpregs == nullptr) return used;
+  // An event in a callback can be too frequent for the search.
+  if (!IsFromSignal(context.uc_mcontext)) return used;
   return UnlessObjectsMove(words, used, [&](std::span<uintptr_t> out) {
     const auto registers = unwind::Registers::FromSignal(context.uc_mcontext);
     const uintptr_t start = registers.frame().sp & ~(kWord - 1);

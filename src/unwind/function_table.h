@@ -1,14 +1,13 @@
 #pragma once
 
-// Windows x64 unwind data, which .NET uses for its compiled code on every operating system.
+// The table that leads from an address to its Windows-style unwind data. The form of an entry and
+// of those data is the architecture's; see windows_unwind.h.
 
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 
-#include "unwind/context.h"
 #include "unwind/memory.h"
-#include "unwind/rule.h"
 
 namespace hotwick::unwind {
 
@@ -33,10 +32,6 @@ std::optional<uint32_t> FindFunctionIndex(const Memory& memory, const FunctionTa
                                           uintptr_t instruction);
 std::optional<RuntimeFunction> FindRuntimeFunction(const Memory& memory, const FunctionTable& table,
                                                    uintptr_t instruction);
-
-// The rule at `pc`, be it in the prolog, the body or an epilog. Ends on any bytes.
-std::optional<Rule> WindowsRuleAt(const Memory& memory, uintptr_t base,
-                                  const RuntimeFunction& function, ProgramCounter pc);
 
 // A PE file that is mapped as an image.
 struct PeImage {
