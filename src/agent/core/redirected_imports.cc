@@ -11,44 +11,12 @@
 #include <array>
 #include <atomic>
 
+#include "agent/core/loaded_library.h"
 #include "base/mutex.h"
 #include "base/text.h"
 
 namespace hotwick::agent {
 namespace {
-
-struct Library {
-  uintptr_t code = 0;
-  uintptr_t base = 0;
-  const Elf64_Dyn* dynamic = nullptr;  // Null until it is found.
-};
-
-int MatchLibrary(dl_phdr_info* file, size_t /*size*/, void* wanted) {
-  auto& library = *static_cast<Library*>(wanted);
-  bool holds_code = false;
-  const Elf64_Dyn* dynamic = nullptr;
-  for (const Elf64_Phdr& segment : std::span(file->dlpi_phdr, file->dlpi_phnum)) {
-    const uintptr_t start = file->dlpi_addr + segment.p_vaddr;
-    holds_code |= segment.p_type == PT_LOAD && library.code - start < segment.p_memsz;
-    if (segment.p_type == PT_DYNAMIC) dynamic = reinterpret_cast<const Elf64_Dyn*>(start);
-  }
-  if (holds_code) library = {library.code, file->dlpi_addr, dynamic};
-  return holds_code ? 1 : 0;
-}
-
-uintptr_t DynamicValue(const Library& library, Elf64_Sxword tag) {
-  for (const Elf64_Dyn* entry = library.dynamic; entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag == tag) return entry->d_un.d_val;
-  }
-  return 0;
-}
-
-template <typename T>
-const T* DynamicTable(const Library& library, Elf64_Sxword tag) {
-  // glibc has added the library's base to these, and musl has not.
-  const uintptr_t value = DynamicValue(library, tag);
-  return reinterpret_cast<const T*>(value < library.base ? library.base + value : value);
-}
 
 // The kernel adds 0 to the word, atomically, or fails.
 bool IsWritable(void* address) {
@@ -104,19 +72,18 @@ bool WasOverlaid(void** address) {
 }  // namespace
 
 RedirectedImports::RedirectedImports(const void* code, std::span<const Import> imports) {
-  Library library{.code = reinterpret_cast<uintptr_t>(code)};
-  dl_iterate_phdr(MatchLibrary, &library);
-  if (library.dynamic == nullptr) return;
-  const auto* symbols = DynamicTable<Elf64_Sym>(library, DT_SYMTAB);
-  const auto* names = DynamicTable<char>(library, DT_STRTAB);
+  const auto library = LoadedLibrary::Around(code);
+  if (library.empty()) return;
+  const auto* symbols = library.Table<Elf64_Sym>(DT_SYMTAB);
+  const auto* names = library.Table<char>(DT_STRTAB);
   const auto redirect_table = [&](Elf64_Sxword table, Elf64_Sxword bytes) {
-    for (const Elf64_Rela& entry : std::span(DynamicTable<Elf64_Rela>(library, table),
-                                             DynamicValue(library, bytes) / sizeof(Elf64_Rela))) {
+    for (const Elf64_Rela& entry :
+         std::span(library.Table<Elf64_Rela>(table), library.Value(bytes) / sizeof(Elf64_Rela))) {
       const Elf64_Sym& symbol = symbols[ELF64_R_SYM(entry.r_info)];
       if (symbol.st_name == 0 || symbol.st_shndx != SHN_UNDEF) continue;
       for (const Import& import : imports) {
         if (import.name != names + symbol.st_name) continue;
-        Redirect(reinterpret_cast<void**>(library.base + entry.r_offset), import);
+        Redirect(reinterpret_cast<void**>(library.base() + entry.r_offset), import);
       }
     }
   };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "agent/core/first_agent.h"
 #include "agent/coreclr/callback_object.h"
 #include "agent/coreclr/heap_mapper.h"
 #include "agent/coreclr/notifications.h"
@@ -219,6 +220,9 @@ void FillTables() {
 extern "C" [[gnu::visibility("default")]] Hresult DllGetClassObject(const Guid* class_id,
                                                                     const Guid* wanted,
                                                                     ComObject** out) {
+  if (auto* first = InFirstAgent<decltype(DllGetClassObject)>("DllGetClassObject")) {
+    return first(class_id, wanted, out);
+  }
   static constinit pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, FillTables);
   return *class_id == MainSlot::kClassId ? MainSlot::GetFactory(wanted, out)

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "agent/core/agent.h"
+#include "agent/core/first_agent.h"
 #include "agent/hotspot/class_lifetimes.h"
 #include "agent/hotspot/hotspot_runtime.h"
 #include "agent/hotspot/main_exception.h"
@@ -87,12 +88,18 @@ void PassAgentToChildren() {
 }  // namespace hotwick::hotspot
 
 // Any other result would end the JVM.
-extern "C" JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* vm, char* options, void* /*reserved*/) {
+extern "C" JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* vm, char* options, void* reserved) {
+  if (auto* first = hotwick::agent::InFirstAgent<decltype(Agent_OnLoad)>("Agent_OnLoad")) {
+    return first(vm, options, reserved);
+  }
   hotwick::hotspot::PassAgentToChildren();
   hotwick::hotspot::Start(vm, options, hotwick::agent::Arrival::kLaunch);
   return JNI_OK;
 }
 
-extern "C" JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM* vm, char* options, void* /*reserved*/) {
+extern "C" JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM* vm, char* options, void* reserved) {
+  if (auto* first = hotwick::agent::InFirstAgent<decltype(Agent_OnAttach)>("Agent_OnAttach")) {
+    return first(vm, options, reserved);
+  }
   return hotwick::hotspot::Start(vm, options, hotwick::agent::Arrival::kAttach) ? JNI_OK : JNI_ERR;
 }

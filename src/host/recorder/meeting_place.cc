@@ -61,13 +61,14 @@ bool CanLoad(const attach::Target& target, const std::string& agent) {
          (target.status.uid == geteuid() || OthersCanRead(agent));
 }
 
-// The loader finds a file that it already holds by its name alone, even after it was deleted. A
-// second agent beside the first would need a second signal.
+// Any other file would only pass the call on to this one, and stay loaded. The path of a file that
+// has gone may not be the one that the loader knows it by, but glibc's also finds it by its soname.
 std::string ResidentAgent(pid_t pid, const os::TargetRoot& root) {
   const auto mappings = os::ReadMappings(pid);
   if (!mappings) return {};
   for (const os::Mapping& mapping : *mappings) {
-    if (fs::path(mapping.path).filename() == kAgentName) return root.OwnPath(mapping.path);
+    if (fs::path(mapping.path).filename() != kAgentName) continue;
+    return mapping.deleted ? kAgentName : root.OwnPath(mapping.path);
   }
   return {};
 }

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <link.h>
+
+#include <cstdint>
+
+namespace hotwick::agent {
+
+// The dynamic section of a file that the loader holds.
+class LoadedLibrary {
+ public:
+  LoadedLibrary() = default;
+  explicit LoadedLibrary(const dl_phdr_info& file);
+  // An empty one if no file holds `code`.
+  static LoadedLibrary Around(const void* code);
+
+  bool empty() const { return dynamic_ == nullptr; }
+  uintptr_t base() const { return base_; }
+
+  // 0 if the tag is absent.
+  uintptr_t Value(Elf64_Sxword tag) const;
+  template <typename T>
+  const T* Table(Elf64_Sxword tag) const {
+    // glibc has added the library's base to these, and musl has not.
+    const uintptr_t value = Value(tag);
+    return reinterpret_cast<const T*>(value < base_ ? base_ + value : value);
+  }
+
+ private:
+  uintptr_t base_ = 0;
+  const Elf64_Dyn* dynamic_ = nullptr;
+};
+
+}  // namespace hotwick::agent
