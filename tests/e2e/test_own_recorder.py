@@ -59,6 +59,7 @@ def test_stop_ends_it_and_leaves_the_process_free(runtime, hotwick, start):
     assert listed(hotwick, target) == ["recording"]
     refused = hotwick.run("record", "-d", "1s", "--pid", target.pid, check=False)
     assert "another hotwick is recording it" in refused.stderr
+    assert f"`hotwick stop --pid {target.pid}`" in refused.stderr
 
     assert runtime.method("Split.sixty") in hotwick.run("stop", "--pid", target.pid).stdout
     wait_until_released(target)

@@ -20,6 +20,7 @@ RING_START = 128
 DEEPEST = 16_000
 # It ends a process that does not catch it.
 SIGNAL = signal.SIGUSR1
+FEATURES = 63
 
 HELLO, RUNNING, DRAIN, THREAD_STARTED, QUESTION, DYING, SAVE = 0x4b434957, 2, 3, 4, 11, 13, 14
 
@@ -44,15 +45,15 @@ def new_socket():
     return socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
 
 
-def hello(refusal=b""):
-    return struct.pack("IiQ16s96s256s", HELLO, SIGNAL, 63, b"hotspot", b"17", refusal)
+def hello(refusal=b"", features=FEATURES):
+    return struct.pack("IiQ16s96s256s", HELLO, SIGNAL, features, b"hotspot", b"17", refusal)
 
 
-def greet(channel):
+def greet(channel, features=FEATURES):
     """Returns the ring's descriptor, or None if the recorder hangs up."""
     channel.connect(recorders_socket())
     with contextlib.suppress(ConnectionError):
-        channel.send(hello())
+        channel.send(hello(features=features))
         return next(iter(socket.recv_fds(channel, 1024, 1)[1]), None)
     return None
 
@@ -289,6 +290,13 @@ def reused_pid():
 def sessions():
     channels = [new_socket() for _ in range(10)]
     print(f"RESULT rings={sum(greet(channel) is not None for channel in channels)}")
+
+
+def older(features):
+    channel = new_socket()
+    if greet(channel, int(features)) is not None:
+        channel.send(ids(RUNNING))
+        channel.recv(1)
 
 
 def refuse():

@@ -8,13 +8,13 @@
 #include "agent/coreclr/async_callers.h"
 #include "agent/coreclr/method_namer.h"
 #include "agent/coreclr/signal/await_capture.h"
+#include "base/known_runtimes.h"
 #include "base/text.h"
 
 namespace hotwick::agent::coreclr {
 namespace {
 
 // The offsets of a task's fields are private.
-constexpr int kNewestKnownMajor = 10;
 
 // Nothing unless all are there.
 std::optional<TaskRows> FindRows(const MetadataTables& core) {
@@ -106,7 +106,7 @@ class AsyncWatcher final : public EventWatcher {
 
   bool Learn(ModuleId core) {
     ComObject* info = pipe_.info();
-    if (runtime_major_ > kNewestKnownMajor || info == nullptr) return false;
+    if (runtime_major_ > base::kNewestDotnet || info == nullptr) return false;
     const ProcessMemory memory;
     MethodNamer namer(runtime_major_, memory);
     const auto tables = namer.TablesOf(info, core);

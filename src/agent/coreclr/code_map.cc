@@ -249,7 +249,8 @@ bool CodeMap::AddImageAround(uintptr_t instruction) {
   const auto image = FindImageAround(source_, instruction);
   if (!image) return false;
   const uintptr_t base = image->functions.base;
-  const uintptr_t debug_table = FindDebugTable(memory_, base).value_or(0);
+  const uintptr_t debug_table =
+      debug_info_.knows_format() ? FindDebugTable(memory_, base).value_or(0) : 0;
   AddRegion({base, base + image->size, image->functions, debug_table, instruction});
   return true;
 }

@@ -14,6 +14,7 @@
 #include "agent/coreclr/heap_walk_layout.h"
 #include "agent/coreclr/id_text.h"
 #include "base/clock.h"
+#include "base/known_runtimes.h"
 
 namespace hotwick::agent::coreclr {
 namespace {
@@ -34,6 +35,10 @@ constexpr uint64_t kLongestStopNs = 30 * base::kNsPerSecond;
 }  // namespace
 
 std::string_view ContentionWatcher::Start() {
+  if (runtime_major_ > base::kNewestDotnet) {
+    return "its .NET is newer than hotwick knows, so there is no -e locks; -e wall shows where "
+           "threads wait";
+  }
   Open(OwnsLock);
   reviewed_ns_ = base::MonotonicNs();
   if (session_.Start(kContentionKeyword, EventSession::Level::kInformational, *this)) return {};
@@ -74,11 +79,9 @@ void ContentionWatcher::OnStart(uint32_t tid, uintptr_t stack, std::string_view 
 }
 
 LockType ContentionWatcher::Witness(ClassId type) {
-  constexpr int kNewestMajor = 10;
   if (type == 0) return {};
   const auto header = memory().Load<TypeHeader>(type);
-  const bool lasts =
-      header && runtime_major_ <= kNewestMajor && !header->is_collectible(runtime_major_);
+  const bool lasts = header && !header->is_collectible(runtime_major_);
   return {type, lasts ? LockType::kLasting : gate_.module_unloads()};
 }
 

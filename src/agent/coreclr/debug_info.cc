@@ -6,8 +6,6 @@
 namespace hotwick::agent::coreclr {
 namespace {
 
-constexpr int kNewestFormat = 10;
-
 // What stands for an IL offset where there is none, besides kNoIlOffset.
 constexpr uint32_t kProlog = 0xfffffffe;
 constexpr uint32_t kEpilog = 0xfffffffd;
@@ -133,7 +131,7 @@ std::optional<DebugInfoReader::Statement> DebugInfoReader::FindStatement(
   };
   const bool sound = runtime_major_ < 10 ? VisitNibbleBounds(Nibbles(table), visit)
                                          : VisitPackedBounds(Nibbles(table), table, visit);
-  if (!sound || runtime_major_ > kNewestFormat) return std::nullopt;
+  if (!sound) return std::nullopt;
   if (found.il_offset == kProlog) found.il_offset = 0;
   found.mapped_back = mapped_back;
   return found;
@@ -142,6 +140,7 @@ std::optional<DebugInfoReader::Statement> DebugInfoReader::FindStatement(
 Origin DebugInfoReader::InPrecompiled(const unwind::Memory& memory, uintptr_t address,
                                       uint32_t offset) {
   Origin origin;
+  if (!knows_format()) return origin;
   const Statement statement = FindStatement(memory, address, offset).value_or(Statement{});
   origin.il_offset = statement.il_offset;
   origin.next_offset = statement.end;
@@ -156,6 +155,7 @@ Origin DebugInfoReader::InCompiled(const unwind::Memory& memory, uintptr_t addre
   const size_t local_count_field = runtime_major_ < 10 ? 8 : 16;
   constexpr size_t kBytesFromLocalCount = 24;
   Origin origin;
+  if (!knows_format()) return origin;
   const uint8_t parts = memory.Load<uint8_t>(address++).value_or(0xff);
   if (parts > (kHasPatchpoints | kHasInlineTree)) return origin;
   if ((parts & kHasPatchpoints) != 0) {

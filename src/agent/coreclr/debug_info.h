@@ -16,6 +16,7 @@
 
 #include "agent/coreclr/profiling_api.h"
 #include "base/array.h"
+#include "base/known_runtimes.h"
 #include "unwind/memory.h"
 
 namespace hotwick::agent::coreclr {
@@ -46,6 +47,9 @@ struct Origin {
 class DebugInfoReader {
  public:
   explicit DebugInfoReader(int runtime_major) : runtime_major_(runtime_major) {}
+
+  // If not, it reads nothing.
+  bool knows_format() const { return runtime_major_ <= base::kNewestDotnet; }
 
   // `offset` counts from the start of the method, whose debug info is at `address`.
   Origin InCompiled(const unwind::Memory& memory, uintptr_t address, FunctionId function,

@@ -12,6 +12,7 @@
 #include "agent/coreclr/prepared_methods.h"
 #include "agent/coreclr/ready_to_run.h"
 #include "arch/agent/coreclr/machine.h"
+#include "base/known_runtimes.h"
 
 namespace hotwick::agent::coreclr {
 
@@ -41,8 +42,7 @@ class HeapMapper final : public CodeMapper, CodeListener {
   ~HeapMapper() override { g_code_listener.Empty(); }
 
   std::string_view Start() override {
-    constexpr int kNewestMajor = 10;
-    if (runtime_major_ > kNewestMajor) {
+    if (runtime_major_ > base::kNewestDotnet) {
       return "hotwick does not know the code of a .NET after 10; start the program with "
              "DOTNET_PerfMapEnabled=1";
     }

@@ -11,6 +11,7 @@
 #include "agent/coreclr/heap_walk_roots.h"
 #include "agent/coreclr/heap_walk_statics.h"
 #include "base/clock.h"
+#include "base/known_runtimes.h"
 
 namespace hotwick::agent::coreclr {
 namespace {
@@ -230,12 +231,11 @@ void Walk::OnCollectionEnd() {
 }  // namespace
 
 void WalkManagedHeap(const WalkRequest& request, HeapStream& stream) {
-  constexpr int kNewestMajor = 10;
   ComObject* info = request.pipe.info();
   if (info == nullptr || request.pipe.exiting()) {
     return stream.Fail("it ended before its heap could be walked; give -d to stop sooner");
   }
-  if (request.runtime_major > kNewestMajor) {
+  if (request.runtime_major > base::kNewestDotnet) {
     return stream.Fail("its .NET is newer than hotwick knows; use --no-paths");
   }
   // The runtime tells the heap's size only after a collection.

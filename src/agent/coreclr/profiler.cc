@@ -17,13 +17,13 @@
 #include "agent/coreclr/signal/thread_capture.h"
 #include "agent/coreclr/timeline_watcher.h"
 #include "agent/coreclr/walker.h"
+#include "base/known_runtimes.h"
 #include "base/text.h"
 
 namespace hotwick::agent::coreclr {
 namespace {
 
 constexpr int kOldestMajor = 8;
-constexpr int kNewestMajor = 10;
 
 // The attach client knows both: the first means success, the second that there is no session.
 constexpr auto kCancelActivation = static_cast<Hresult>(0x80131375);
@@ -149,10 +149,10 @@ Runtime::Description Profiler::Describe() {
 }
 
 std::unique_ptr<ManagedWalker> Profiler::NewWalker(Names& names, const ProcessMemory& memory) {
-  if (major_ > kNewestMajor) {
+  if (major_ > base::kNewestDotnet) {
     names.Note(
-        "This .NET is newer than hotwick knows: stacks break at any code whose layout has "
-        "changed.");
+        "This .NET is newer than hotwick knows, so there are no lines, tiers, inlined methods or "
+        "counters of the thread pool, and stacks break at any code whose layout has changed.");
   }
   return std::unique_ptr<ManagedWalker>(
       new SessionWalker(runtime_code_, gate_, major_, names, memory, compare_));

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <optional>
 
+#include "base/known_runtimes.h"
+
 namespace hotwick::agent::coreclr {
 namespace {
 
@@ -110,7 +112,8 @@ bool Tiers::IsRejitted(ComObject* info, const unwind::Memory& memory, uintptr_t 
 }
 
 uintptr_t Tiers::VersionsOf(ComObject* info, const unwind::Memory& memory, FunctionId function) {
-  if (runtime_major_ != 8) return runtime_major_ <= 10 ? LinkedVersions(memory, function) : 0;
+  if (runtime_major_ > base::kNewestDotnet) return 0;
+  if (runtime_major_ != 8) return LinkedVersions(memory, function);
   if (table_ == 0) table_ = FindVersionTable(memory, DomainOf(info, function), function);
   return HashedVersions(memory, table_, function);
 }

@@ -5,13 +5,13 @@
 
 #include "agent/coreclr/event_fields.h"
 #include "agent/coreclr/throw_events.h"
+#include "base/known_runtimes.h"
 
 namespace hotwick::agent::coreclr {
 namespace {
 
 using wire::EventKind;
 
-constexpr int kNewestMajor = 10;
 constexpr uint64_t kThreadingKeyword = 0x1'0000;
 constexpr uint32_t kPoolAdjusted = 55;
 constexpr uint64_t kPollPeriodNs = 250 * base::kNsPerMs;
@@ -55,7 +55,7 @@ TimelineWatcher::TimelineWatcher(int runtime_major, EventPipe& pipe,
     : pipe_(pipe),
       thread_objects_(thread_objects),
       launched_ns_(launched_ns),
-      knows_layouts_(runtime_major <= kNewestMajor),
+      knows_layouts_(runtime_major <= base::kNewestDotnet),
       caught_up_(launched_ns != 0),
       names_(runtime_major, pipe),
       code_(pipe, names_),

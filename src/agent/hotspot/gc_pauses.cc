@@ -74,7 +74,10 @@ void GcPauses::OnFinish() {
   }
   open_.begins_cycle =
       setup_.collector == Collector::kShenandoah ? cause_is_new : counts_.cycles != before.cycles;
-  open_.begins_full_cycle = counts_.full_cycles != before.full_cycles;
+  // The field is believed only while it counts as that one must: some of all the cycles.
+  const uint32_t new_full_cycles = counts_.full_cycles - before.full_cycles;
+  open_.begins_full_cycle = new_full_cycles != 0 && counts_.full_cycles <= counts_.cycles &&
+                            new_full_cycles <= counts_.cycles - before.cycles;
   open_.cause = Read(cause_);
   open_.last_cause = Read(last_cause_);
 

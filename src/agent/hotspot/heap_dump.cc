@@ -135,6 +135,10 @@ void DumpHeap(const Jvm& jvm, JNIEnv* jni, jstring path, agent::HeapStream& stre
               std::span<const agent::FollowedObject> objects, uint64_t max_heap_bytes,
               agent::HeapReport& report) {
   constexpr size_t kMostOtherPointers = 1 << 18;
+  if (jvm.is_newer_than_known()) {
+    stream.Fail("its JDK is newer than hotwick knows; use --no-paths");
+    return;
+  }
   const DumpFunction dump = StreamsDumps(jvm) ? FindDumpFunction(jvm) : nullptr;
   if (dump == nullptr) {
     stream.Fail(

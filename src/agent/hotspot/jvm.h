@@ -8,6 +8,7 @@
 #include "agent/hotspot/signal/capture.h"
 #include "agent/hotspot/vm_tables.h"
 #include "base/jdk_faults.h"
+#include "base/known_runtimes.h"
 #include "base/text.h"
 
 namespace hotwick::hotspot {
@@ -22,6 +23,7 @@ struct Jvm {
     return flag ? *flag->value : if_absent;
   }
 
+  bool is_newer_than_known() const { return java_version > base::kNewestJdk; }
   base::JdkRelease release() const { return base::JdkRelease::Of(version.view()); }
 
   JavaVM* vm;

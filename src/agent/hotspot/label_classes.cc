@@ -5,9 +5,11 @@
 #include <span>
 #include <utility>
 
+#include "agent/core/process_memory.h"
 #include "agent/core/wall_sampler.h"
 #include "agent/hotspot/jvm_lists.h"
 #include "agent/hotspot/lock_layout.h"
+#include "agent/hotspot/signal/capture.h"
 #include "agent/hotspot/signal/java_labels.h"
 #include "base/mutex.h"
 
@@ -44,6 +46,17 @@ jclass ThreadClass(jvmtiEnv* jvmti, JNIEnv* jni) {
   return below_object;
 }
 
+// Whether this field of the calling JavaThread holds the id that Java knows it by.
+bool HoldsOwnId(jvmtiEnv* jvmti, JNIEnv* jni, jclass threads, uintptr_t field) {
+  jthread current = nullptr;
+  const uintptr_t thread = CurrentJavaThread();
+  if (field == 0 || thread == 0 || jvmti->GetCurrentThread(&current) != JVMTI_ERROR_NONE) {
+    return false;
+  }
+  return agent::ProcessMemory().Load<jlong>(thread + field) ==
+         jni->GetLongField(current, jni->GetFieldID(threads, "tid", "J"));
+}
+
 bool LearnLayout(JNIEnv* jni) {
   if (agent::g_labels.hook.load() != nullptr) return true;
   const Jvm& jvm = *g_jvm.load();
@@ -65,6 +78,10 @@ bool LearnLayout(JNIEnv* jni) {
                               .java_thread = mounted != 0 ? 0 : in_object("eetop")};
   jni->ExceptionClear();
   if (layout.thread_object == 0 || layout.id == 0) return false;
+  // With that field, no other part of the layout is used.
+  if (jvm.is_newer_than_known() && !HoldsOwnId(jvm.jvmti, jni, threads, layout.owner_id)) {
+    return false;
+  }
   g_java_labels.layout = layout;
   agent::g_labels.hook.store(AddJavaLabels);
   return true;

@@ -50,6 +50,9 @@ class LockWatchers::Watcher final : public agent::LockWatcher {
   }
 
   std::string_view Start() override {
+    if (jvm_.is_newer_than_known()) {
+      return "its JDK is newer than hotwick knows, so there is no -e locks; run it on JDK 8 to 25";
+    }
     owner_.awaited_.store(1);
     return owner_.live_.load() != 0 ? Begin() : std::string_view();
   }

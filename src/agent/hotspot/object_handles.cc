@@ -50,7 +50,7 @@ std::optional<Regions> FindRegions(const Jvm& jvm) {
   // Between 11 and 17, the heap points to its regions in another way. -Xcheck:jni would refuse a
   // reference that the JVM has not made.
   const int version = jvm.java_version;
-  if ((version != 11 && (version < 17 || version > 25)) || !jvm.IsOn("UseG1GC") ||
+  if ((version != 11 && version < 17) || jvm.is_newer_than_known() || !jvm.IsOn("UseG1GC") ||
       jvm.IsOn("CheckJNICalls")) {
     return std::nullopt;
   }
@@ -79,7 +79,7 @@ std::optional<Regions> FindRegions(const Jvm& jvm) {
 }
 
 LargeArray* FollowByAddress(uintptr_t address, uint64_t size) {
-  if (!g_regions || size <= uint64_t{1} << (g_regions->shift - 1)) return nullptr;
+  if (size <= uint64_t{1} << (g_regions->shift - 1)) return nullptr;
   const uintptr_t index = (address >> g_regions->shift) - g_regions->first;
   const uintptr_t region = index < g_regions->count ? g_regions->table[index] : 0;
   if (region == 0 || At(region + g_regions->bottom) != address) return nullptr;
@@ -134,7 +134,8 @@ void ForgetFreedArrays() {
 
 ObjectHandle Follow(JNIEnv* jni, jobject object, std::string_view signature, uint64_t size) {
   const bool of_primitives = signature.size() == 2 && signature[0] == '[';
-  if (LargeArray* array = of_primitives ? FollowByAddress(AddressOf(object), size) : nullptr) {
+  if (LargeArray* array =
+          g_regions && of_primitives ? FollowByAddress(AddressOf(object), size) : nullptr) {
     return ObjectHandle{reinterpret_cast<uintptr_t>(array) + kArrayTag};
   }
   return NewWeakReference(jni, object);

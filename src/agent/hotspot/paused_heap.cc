@@ -1,7 +1,9 @@
 #include "agent/hotspot/paused_heap.h"
 
+#include <algorithm>
 #include <span>
 
+#include "agent/core/process_memory.h"
 #include "agent/hotspot/class_lifetimes.h"
 
 namespace hotwick::hotspot {
@@ -10,8 +12,6 @@ namespace {
 const volatile uint64_t* Word(uintptr_t address) {
   return reinterpret_cast<const volatile uint64_t*>(address);
 }
-
-uintptr_t Follow(uintptr_t address) { return address == 0 ? 0 : *Word(address); }
 
 }  // namespace
 
@@ -26,11 +26,34 @@ Collector CollectorOf(const Jvm& jvm) {
 }
 
 PausedHeap::PausedHeap(const Jvm& jvm, Collector collector)
-    : tables_(jvm.tables), parallel_(collector == Collector::kParallel) {
-  if (AddExact(collector)) return;
+    : tables_(jvm.tables),
+      parallel_(collector == Collector::kParallel),
+      wary_(jvm.is_newer_than_known()) {
+  if (AddExact(collector) && (!wary_ || TermsFitTheHeap())) return;
   size_ = 0;
   AddCounters('0');
   AddCounters('1');
+}
+
+uintptr_t PausedHeap::Follow(uintptr_t address) const {
+  if (address == 0) return 0;
+  return wary_ ? agent::ProcessMemory().Load(address).value_or(0) : *Word(address);
+}
+
+bool PausedHeap::TermsFitTheHeap() const {
+  const uintptr_t heap = Follow(tables_.StaticAddress("Universe", "_collectedHeap").value_or(0));
+  const uintptr_t reserved = Field(heap, {"CollectedHeap"}, "_reserved");
+  const uintptr_t start = Follow(Field(reserved, {"MemRegion"}, "_start"));
+  const uintptr_t bytes = Follow(Field(reserved, {"MemRegion"}, "_word_size")) * sizeof(uintptr_t);
+  const agent::ProcessMemory memory;
+  const auto fits = [&](const volatile uint64_t* word, uintptr_t lowest) {
+    const auto value = memory.Load(reinterpret_cast<uintptr_t>(word));
+    return value && *value - lowest <= bytes;
+  };
+  return bytes != 0 && std::ranges::all_of(std::span(terms_.data(), size_), [&](const Term& term) {
+           return term.minus == nullptr ? fits(term.plus, 0)
+                                        : fits(term.plus, start) && fits(term.minus, start);
+         });
 }
 
 // The counters of these collectors lag behind the program's allocations.

@@ -30,6 +30,8 @@ class PausedHeap {
     const volatile uint64_t* minus = nullptr;
   };
 
+  uintptr_t Follow(uintptr_t address) const;
+  bool TermsFitTheHeap() const;
   // The first of the fields that exists; 0 if none does, or `object` is 0.
   uintptr_t Field(uintptr_t object, std::initializer_list<std::string_view> types,
                   std::string_view field) const;
@@ -41,6 +43,8 @@ class PausedHeap {
 
   const VmTables& tables_;
   const bool parallel_;
+  // The tables tell where a field is, but not whether a newer JVM still has a pointer there.
+  const bool wary_;
   std::array<Term, 8> terms_;
   size_t size_ = 0;
 };

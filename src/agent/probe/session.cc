@@ -20,7 +20,8 @@ std::string_view Begin(const wire::ProbePlan& plan, QuestionLine line) {
   if (plan.kind > wire::ProbeKind::kInject || plan.fault.kind > wire::FaultKind::kRetry ||
       plan.pattern_count == 0 || plan.pattern_count > wire::kMaxPatterns ||
       plan.output_count > wire::kMaxOutputs) {
-    return "an older hotwick has left its agent in it, which does not know this probe";
+    return "an older hotwick has left its agent in it, which lacks this kind of probe; restart "
+           "the process";
   }
   if (!AwaitUsers()) return "one of its threads is stopped inside an earlier probe";
   State& state = g_state;

@@ -1,13 +1,23 @@
 #include "cli/doctor/event_check.h"
 
 #include "base/jdk_faults.h"
+#include "base/known_runtimes.h"
+#include "host/attach/target_version.h"
 
 namespace hotwick::cli::doctor {
 
 Check CheckEvents(attach::RuntimeKind runtime, std::string_view version) {
   using enum Check::State;
+  const bool hotspot = runtime == attach::RuntimeKind::kHotSpot;
+  if (attach::MajorVersion(runtime, version) > (hotspot ? base::kNewestJdk : base::kNewestDotnet)) {
+    return {"events", kLimited,
+            hotspot ? "this JDK is newer than hotwick knows: stacks come from AsyncGetCallTrace, "
+                      "and there are no `-e locks`, paths of `leaks` or `codemap`"
+                    : "this .NET is newer than hotwick knows: there are no lines, `-e locks`, "
+                      "probes, paths of `leaks` or `codemap`"};
+  }
   const auto release = base::JdkRelease::Of(version);
-  if (runtime == attach::RuntimeKind::kHotSpot && release.feature != 0) {
+  if (hotspot && release.feature != 0) {
     if (release.feature < 11) {
       return {"events", kLimited, "`-e alloc`, `-e live` and `leaks` need JDK 11 or later"};
     }

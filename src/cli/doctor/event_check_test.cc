@@ -18,8 +18,17 @@ TEST(CheckEvents, NamesEachJdkThatIsRefusedAnEvent) {
   }
 }
 
+TEST(CheckEvents, TellsOfARuntimeThatIsNewerThanItKnows) {
+  for (const auto& [runtime, version] : {std::pair(RuntimeKind::kHotSpot, "26-ea"),
+                                         std::pair(RuntimeKind::kCoreClr, "11.0.0-rc.1")}) {
+    const Check check = CheckEvents(runtime, version);
+    EXPECT_EQ(check.state, Check::State::kLimited) << version;
+    EXPECT_NE(check.message.find("newer than hotwick knows"), std::string::npos) << check.message;
+  }
+}
+
 TEST(CheckEvents, PassesTheOthers) {
-  for (const char* version : {"11.0.11", "17.0.15", "21.0.2", "26-ea", ""}) {
+  for (const char* version : {"11.0.11", "17.0.15", "21.0.2", "25-ea", ""}) {
     EXPECT_EQ(CheckEvents(RuntimeKind::kHotSpot, version).state, Check::State::kOk) << version;
   }
   EXPECT_EQ(CheckEvents(RuntimeKind::kCoreClr, "8.0.15").state, Check::State::kOk);

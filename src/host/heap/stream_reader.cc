@@ -61,7 +61,9 @@ size_t StreamReader::NeededFor(std::string_view bytes) {
 void StreamReader::OnChunk(std::string_view chunk) {
   const wire::ChunkType type = StartOf<wire::ChunkHeader>(chunk).type;
   const std::string_view bytes = chunk.substr(sizeof(wire::ChunkHeader));
+  began_ |= type != wire::ChunkType::kProblem;
   if (type == wire::ChunkType::kProblem) {
+    declined_ = !began_;
     graph_.Refuse(bytes);
   } else if (type != wire::ChunkType::kEnd && type != wire::ChunkType::kPause) {
     if (reader_ != nullptr) reader_->Read(type, bytes);

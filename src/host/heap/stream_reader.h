@@ -27,6 +27,8 @@ class StreamReader {
   void Abandon(std::string_view why);
   // Whether the stream has ended or failed.
   bool over() const { return ended_ || !graph_.ok(); }
+  // The agent gave its reason before anything else, so it did not pause the program.
+  bool declined() const { return declined_; }
 
   // Does the search. The process and the time are left to the caller, and so is the pause unless
   // the agent has told it.
@@ -41,6 +43,8 @@ class StreamReader {
   std::unique_ptr<ChunkReader> reader_;
   std::string partial_;  // The start of a chunk.
   uint64_t pause_ns_ = 0;
+  bool began_ = false;
+  bool declined_ = false;
   bool ended_ = false;
 };
 

@@ -116,7 +116,7 @@ void HeapWalkJob::Run() {
     shutdown(our_end_.get(), SHUT_RDWR);
     stage_ = Stage::kSearching;
     result_ = reader.Finish(given_up_);
-    if (result_.pause_ns == 0) result_.pause_ns = streamed_ns;
+    if (result_.pause_ns == 0 && !reader.declined()) result_.pause_ns = streamed_ns;
   } catch (const std::bad_alloc&) {
     shutdown(our_end_.get(), SHUT_RDWR);
     result_ = {.problem = "hotwick ran out of memory; raise its `ulimit -v`, or use --no-paths"};

@@ -11,6 +11,7 @@
 #include "host/os/unix_socket.h"
 #include "host/recorder/codemap/code_sink.h"
 #include "host/recorder/flight/plan.h"
+#include "host/recorder/older_agent.h"
 #include "host/recorder/pdb_answers.h"
 #include "host/recorder/perf_rate.h"
 #include "host/recorder/work_limit.h"
@@ -121,6 +122,10 @@ void Session::OnPacket(std::string_view packet, uint64_t now_ns) {
 Status Session::OnHello(std::string_view packet) {
   const auto hello = wire::Parse<wire::Hello>(packet);
   if (!hello) return Fail("what answered is not hotwick's agent");
+  // The agent does not know the pid that we see.
+  if (const auto why = hello->refusal.view(); why.ends_with("`hotwick stop`")) {
+    return Fail("{} --pid {}`", why.substr(0, why.size() - 1), process_.pid);
+  }
   if (!hello->refusal.view().empty()) return Fail("{}", hello->refusal.view());
   // We may be root, so the target cannot have us send a signal that it does not itself catch.
   const auto status = os::ReadTaskStatus(static_cast<pid_t>(process_.pid));
@@ -132,10 +137,8 @@ Status Session::OnHello(std::string_view packet) {
   }
   process_.runtime = hello->runtime.view();
   if (Status able = CheckAbilities(hello->features); !able) return able;
-  if (owner_.settings().keep && (hello->features & wire::kKnowsDumpRequests) == 0) {
-    AddNote(
-        "An older hotwick has left its agent in the process. Until a restart, SIGQUIT saves "
-        "nothing, and names can run out.");
+  if (const auto note = NoteOnOlderAgent(owner_.settings(), hello->features); !note.empty()) {
+    AddNote(note);
   }
   if (!hello->runtime_version.view().empty())
     process_.runtime_version = hello->runtime_version.view();
@@ -162,30 +165,10 @@ Status Session::CheckAbilities(uint64_t features) const {
   const bool hotspot = process_.runtime == "hotspot";
   if (settings.recompile && !hotspot) return Fail("{}", kRecompileNeedsHotSpot);
   if (settings.heap.gc_detail && hotspot) return Fail("{}", kGcDetailNeedsLaunchedDotnet);
-  if (settings.heap.interval_bytes != 0 && (features & wire::kKnowsHeap) == 0) {
-    return Fail(
-        "an older hotwick has left its agent in it, which samples only the CPU; use -e cpu until "
-        "the process is restarted");
-  }
-  if (settings.groups.bits != 0 && (features & wire::kKnowsEvents) == 0) {
-    return Fail(
-        "an older hotwick has left its agent in it, which does not know these events; use -e cpu "
-        "until the process is restarted");
-  }
-  if (settings.probe && (features & wire::kKnowsProbes) == 0) {
-    return Fail(
-        "an older hotwick has left its agent in it, which has no probes; they work once the "
-        "process is restarted");
-  }
-  if (settings.code != nullptr && (features & wire::kKnowsCode) == 0) {
-    return Fail(
-        "an older hotwick has left its agent in it, which cannot list code; that works once the "
-        "process is restarted");
-  }
   if (settings.probe && settings.probe->request.plan.debug != 0 && !hotspot) {
     return Fail("--debug is for HotSpot, and this process runs .NET; leave the option out");
   }
-  return {};
+  return CheckAgentCan(settings, features);
 }
 
 void Session::Answer(const wire::Question& question, std::string_view tail) {

@@ -12,6 +12,7 @@
 #include "agent/coreclr/probes/natives.h"
 #include "agent/coreclr/probes/rejit_errors.h"
 #include "agent/probe/probes.h"
+#include "base/known_runtimes.h"
 
 namespace hotwick::agent::coreclr {
 namespace {
@@ -36,6 +37,10 @@ class Prober final : public EventWatcher, private RejitListener {
   }
 
   std::string_view Start() override {
+    if (catalog_.runtime_major() > base::kNewestDotnet) {
+      return "its .NET is newer than hotwick knows, so there are no probes; `hotwick record` still "
+             "works";
+    }
     if (probes::Plan().debug != 0) return "--debug is for a JVM; leave it out for .NET";
     if (probes::Plan().kind == wire::ProbeKind::kInject &&
         probes::Plan().fault.kind == wire::FaultKind::kRetry) {
