@@ -161,10 +161,9 @@ class ExportCommand final : public Command {
       return Fail("{} holds samples, and a crash is none: use -f jsonl or -f html", format_->name);
     }
     if (json_ && to_stdout()) return Fail("--json needs -o OUT; for events as JSON, use -f jsonl");
-    if (IsSameFile(selection_.path(), to_stdout() ? "/dev/stdout" : path_)) {
-      return Fail("the output is the recording {} itself: choose another -o", selection_.path());
-    }
-    return selection_.Check();
+    if (Status selected = selection_.Check(); !selected) return selected;
+    if (!IsSameFile(selection_.path(), to_stdout() ? "/dev/stdout" : path_)) return {};
+    return Fail("the output is the recording {} itself: choose another -o", selection_.path());
   }
 
   // The one that a format with only one shows.

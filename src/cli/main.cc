@@ -124,7 +124,7 @@ class Parser final : public Options {
     for (const std::string& word : app_.remaining()) {
       if (word != "--") return Refuse(DescribeStray(word));
     }
-    if (!problem.empty()) return Refuse(problem);
+    if (!problem.empty()) return Refuse(Reword(problem));
     return std::nullopt;
   }
 
@@ -147,8 +147,22 @@ class Parser final : public Options {
 
   std::string DescribeStray(Text word) const {
     if (word.starts_with('-')) return fmt::format("unknown option {}", word);
+    if (word.find_first_not_of("0123456789") == std::string::npos &&
+        app_.get_option_no_throw("--pid") != nullptr) {
+      return fmt::format("unexpected argument '{}': a process goes after --pid", word);
+    }
     return fmt::format("unexpected argument '{}'{}", word,
                        command_line_ != nullptr ? ": a command to launch goes after --" : "");
+  }
+
+  // For a repeated option, the library says "--event: At Most 1 required but received 2".
+  std::string Reword(Text problem) const {
+    const size_t colon = problem.find(": At Most 1 required");
+    if (colon == std::string::npos) return problem;
+    const std::string name = problem.substr(0, colon);
+    const CLI::Option* option = app_.get_option_no_throw(name);
+    const bool is_list = option != nullptr && option->get_type_name() == "EVENTS";
+    return fmt::format("give {} only once{}", name, is_list ? ", with a comma list" : "");
   }
 
   int Refuse(Text problem) const {

@@ -106,7 +106,7 @@ Result<recorder::HeapSettings> HeapOptions::Settings(const Events& events) const
 }
 
 OutputPaths RecordOptions::Paths() const {
-  OutputPaths paths = OutputPaths::Named(has_output() ? output_ : "hotwick.wick");
+  OutputPaths paths = OutputPaths::Named(has_output() ? output_ : kDefaultRecording);
   paths.source_folders = source_folders_;
   return paths;
 }

@@ -18,6 +18,8 @@
 
 namespace hotwick::cli {
 
+inline constexpr const char* kDefaultRecording = "hotwick.wick";
+
 // --pid and --name.
 class TargetOptions {
  public:

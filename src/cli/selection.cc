@@ -10,6 +10,7 @@
 #include "cli/labels_view.h"
 #include "cli/native_lines.h"
 #include "cli/progress.h"
+#include "cli/record_options.h"
 #include "cli/units.h"
 #include "host/analysis/exhaustion.h"
 #include "host/analysis/labels.h"
@@ -62,8 +63,9 @@ Selection::Selection(Source source) : source_(source), now_ns_(base::UnixNs()) {
 void Selection::Declare(Options& options) {
   if (source_ == Source::kPath) {
     options.AddText(
-        "FILE", path_, "FILE",
-        "A .wick recording, JFR, .nettrace, pprof, collapsed text, or a daemon's folder");
+        "[FILE]", path_, "FILE",
+        "A .wick recording (default: hotwick.wick), JFR, .nettrace, pprof, collapsed text, or a "
+        "daemon's folder");
   }
   DeclareFilters(options);
 }
@@ -155,6 +157,16 @@ Status Selection::ReadQuery() {
 Status Selection::Check() {
   if (const auto events = ParseEvents(event_); !event_.empty() && !events) return events.error();
   std::error_code absent;
+  if (source_ == Source::kPath && path_.empty()) {
+    if (!std::filesystem::exists(kDefaultRecording, absent))
+      return Fail("FILE is required, as this folder has no {}", kDefaultRecording);
+    path_ = kDefaultRecording;
+  }
+  if (source_ == Source::kPath && path_.ends_with(".html")) {
+    const std::string beside = std::filesystem::path(path_).replace_extension(".wick");
+    if (std::filesystem::exists(beside, absent))
+      return Fail("{} is a page, for a browser; its recording is {}", path_, beside);
+  }
   const bool has_query = source_ == Source::kFleet || std::filesystem::is_directory(path_, absent);
   Status read = has_query ? ReadQuery() : ReadOffsets();
   // The options may have been right for the folder that was meant.

@@ -173,6 +173,9 @@ def test_an_unreadable_file_gets_one_line_and_costs_no_output(hotwick, tmp_path,
     (["reprot"], "unknown command 'reprot'"),
     (["report"], "FILE is required"),
     (["report", KNOWN, "extra"], "unexpected argument 'extra'"),
+    (["record", "4242"], "a process goes after --pid"),
+    (["report", KNOWN, "-e", "cpu", "-e", "wall"], "give --event only once, with a comma list"),
+    (["report", KNOWN, "--pid", "1", "--pid", "2"], "give --pid only once;"),
     (["report", KNOWN, "--\x1b[2J"], r"unknown option --\x1b[2J"),
     (["report", KNOWN, "--from", "5"], "'5' is not a duration"),
     (["report", KNOWN, "--from", "2s", "--to", "1s"], "--to must be later"),
@@ -184,6 +187,16 @@ def test_an_unreadable_file_gets_one_line_and_costs_no_output(hotwick, tmp_path,
 ])
 def test_wrong_usage_gets_one_line(hotwick, arguments, cause):
     assert cause in only_line(hotwick.run(*arguments, check=False), 2)
+
+
+def test_without_a_file_they_read_what_record_writes(hotwick, tmp_path):
+    (tmp_path / "hotwick.wick").write_bytes(KNOWN.read_bytes())
+    assert hotwick.run("report").stdout == hotwick.run("report", KNOWN).stdout
+    assert "is the recording hotwick.wick itself" in only_line(
+        hotwick.run("export", "-f", "jsonl", "-o", "hotwick.wick", check=False), 2)
+    hotwick.run("export", "-o", "hotwick.html")
+    assert "its recording is hotwick.wick" in only_line(
+        hotwick.run("report", "hotwick.html", check=False), 2)
 
 
 def test_every_command_has_examples(hotwick):
