@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <filesystem>
@@ -61,14 +62,21 @@ bool CanLoad(const attach::Target& target, const std::string& agent) {
          (target.status.uid == geteuid() || OthersCanRead(agent));
 }
 
+bool IsMusl(const os::Mapping& mapping) {
+  const std::string name = fs::path(mapping.path).filename();
+  return name.starts_with("ld-musl") || name == "libc.so";
+}
+
 // Any other file would only pass the call on to this one, and stay loaded. The path of a file that
 // has gone may not be the one that the loader knows it by, but glibc's also finds it by its soname.
+// musl's cannot find it at all.
 std::string ResidentAgent(pid_t pid, const os::TargetRoot& root) {
   const auto mappings = os::ReadMappings(pid);
   if (!mappings) return {};
   for (const os::Mapping& mapping : *mappings) {
     if (fs::path(mapping.path).filename() != kAgentName) continue;
-    return mapping.deleted ? kAgentName : root.OwnPath(mapping.path);
+    if (!mapping.deleted) return root.OwnPath(mapping.path);
+    if (std::ranges::none_of(*mappings, IsMusl)) return kAgentName;
   }
   return {};
 }
