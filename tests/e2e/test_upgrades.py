@@ -137,3 +137,13 @@ def test_the_heap_of_a_newer_runtime_is_not_walked(sampling_runtime, start_newer
     ran = hotwick.run("leaks", "-d", "1s", "--pid", start_newer("Alloc", 600).pid, check=False)
     text = " ".join(ran.stdout.split())
     assert "is newer than hotwick knows; use --no-paths" in text and "paused" not in text, ran
+
+
+def test_a_newer_runtime_has_labels_only_if_they_pass_a_check(runtime, start_newer, hotwick):
+    target = start_newer("Endpoints", "pool", 600)
+    with hotwick.recording(target, "-i", "1ms") as profile:
+        target.wait_for_cpu(0.5)
+    # The field that is checked came with JDK 24.
+    passes = runtime.family == "dotnet" or runtime.version >= 24
+    assert bool(profile.collapsed("--label", "endpoint=/cart")) == passes
+    assert ("refused" in profile.notes) != passes
