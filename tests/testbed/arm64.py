@@ -50,7 +50,7 @@ class EmulatedJvm(Jvm):
 
 def _jvms() -> dict[str, Runtime | None]:
     found: dict[str, Runtime | None] = {}
-    for java in sorted(ROOT.glob("usr/lib/jvm/java-[0-9]*-openjdk-arm64/bin/java")):
+    for java in sorted(ROOT.glob("usr/lib/jvm/java-[0-9][0-9]-openjdk-arm64/bin/java")):
         version = int(re.findall(r"java-(\d+)-openjdk", str(java))[-1])
         compiler = discovery.find_jvm(version)
         found[f"jdk-{version}-arm64"] = compiler and EmulatedJvm(compiler.home, version, java=java)

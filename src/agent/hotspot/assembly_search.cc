@@ -13,7 +13,10 @@ std::optional<unwind::FrameContext> AssemblySearch::CallerOf(const agent::Walk& 
     // A call that never returns would lead the path into the next function.
     if (stop == Lookahead::Stop::kCall) break;
     const auto caller = ahead_.CallerAtTop().frame();
-    if (stop == Lookahead::Stop::kReturn && caller && caller->sp >= walk.frame.sp &&
+    // A copy loop ends with a jump into a table of returns.
+    const bool leaves = stop == Lookahead::Stop::kReturn ||
+                        (stop == Lookahead::Stop::kIndirectJump && unwind::kHasLinkRegister);
+    if (leaves && caller && caller->sp >= walk.frame.sp &&
         unwind::FollowsCall(code_, caller->pc.address())) {
       return caller;
     }

@@ -134,7 +134,9 @@ Step TableWalker::StepInterpreted(Walk& walk) {
                                 frame.pc.after_call() ? 0 : walk.registers[kBytecodeRegister]));
 
   // The caller's frame was extended for this method's locals; this is its sp from before.
-  caller->sp = value(layout.sender_sp, sites_.interpreter().sender_sp_register());
+  const uintptr_t sender_sp = value(layout.sender_sp, sites_.interpreter().sender_sp_register());
+  // A caller that has been overlapped is found by its fp.
+  if (caller->sp - sender_sp > kLargestOverlap) caller->sp = sender_sp;
   if (caller->sp < frame.fp || caller->sp > walk.stack.end()) return Step::Broken(kInInterpreter);
   return MoveTo(walk, caller, kInInterpreter);
 }

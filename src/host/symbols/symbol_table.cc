@@ -29,6 +29,11 @@ bool MayBeCode(const Elf64_Sym& symbol) {
          symbol.st_shndx != SHN_UNDEF && symbol.st_shndx < SHN_LORESERVE;
 }
 
+// On arm64, "$x" and "$d" only say where code and data begin.
+bool IsMappingSymbol(const Elf64_Sym& symbol, std::string_view names) {
+  return ELF64_ST_TYPE(symbol.st_info) == STT_NOTYPE && names[symbol.st_name] == '$';
+}
+
 // The least is the alias that a programmer would write: `read` before `__read` before
 // `__GI___libc_read`.
 auto Obscurity(const Elf64_Sym& symbol, std::string_view name) {
@@ -46,6 +51,7 @@ SymbolTable::SymbolTable(std::string_view symbols, std::string_view names)
     const Elf64_Sym symbol = SymbolNumber(symbols, index);
     if (!MayBeCode(symbol) || symbol.st_size > UINT32_MAX) continue;
     if (symbol.st_name == 0 || symbol.st_name >= names.size()) continue;
+    if (IsMappingSymbol(symbol, names)) continue;
     (symbol.st_size == 0 ? labels_ : functions_)
         .push_back({symbol.st_value, std::max(static_cast<uint32_t>(symbol.st_size), 1U),
                     static_cast<uint32_t>(index)});

@@ -71,6 +71,7 @@ TEST_F(SymbolizerTest, AFunctionWithoutASizeReachesToANearNeighbour) {
 TEST_F(SymbolizerTest, ASymbolCoversOnlyItself) {
   const auto module = Load(TestElf()
                                .Symbols({{"label", 0x30000, 0, STT_NOTYPE},
+                                         {"$x", 0x30001, 0, STT_NOTYPE},
                                          {"inner", 0x1010, 0x10},
                                          {"outer", 0x1000, 0x100},
                                          {"loop", 0x1040, 0, STT_NOTYPE},

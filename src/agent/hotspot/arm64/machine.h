@@ -27,6 +27,9 @@ inline constexpr unwind::Register kBytecodeRegister{22};
 // On the way into it, this has the caller's sp. InterpreterMap sees where a JDK uses another.
 inline constexpr unwind::Register kUsualSenderSpRegister{13};
 
+// An interpreted callee begins at its arguments, in what its caller keeps for operands.
+inline constexpr uintptr_t kLargestOverlap = 1 << 20;
+
 // In words from a frame's fp.
 inline constexpr intptr_t kBytecodeSlot = -9;
 inline constexpr intptr_t kBytecodeSlotIn8 = -7;

@@ -32,6 +32,9 @@ inline constexpr unwind::Register kBytecodeRegister = unwind::Register::kR13;
 // On the way into it, this has the caller's sp.
 inline constexpr unwind::Register kUsualSenderSpRegister = unwind::Register::kR13;
 
+// A callee never begins above its caller's sp.
+inline constexpr uintptr_t kLargestOverlap = 0;
+
 // In words from a frame's fp.
 inline constexpr intptr_t kBytecodeSlot = -8;
 inline constexpr intptr_t kBytecodeSlotIn8 = -7;
