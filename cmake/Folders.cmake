@@ -2,7 +2,8 @@
 
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
   -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
-add_link_options(LINKER:--gc-sections)
+add_link_options(LINKER:--gc-sections
+  $<$<CXX_COMPILER_ID:GNU>:-flto-partition=one>)
 if(HOTWICK_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -33,9 +34,33 @@ if(HOTWICK_TESTS)
   find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 endif()
 
-# Code that is loaded into a target brings no C++ runtime with it.
+# Code that is loaded into a target brings no C++ runtime with it. Some compilers fortify unasked,
+# with functions that musl lacks.
 set(HOTWICK_AGENT_FLAGS -fPIC -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-plt
-  -fvisibility=hidden -fvisibility-inlines-hidden)
+  -fvisibility=hidden -fvisibility-inlines-hidden -U_FORTIFY_SOURCE)
+
+# hotwick_optimise_for_size([EXCEPT name...]) is for a folder of the agent, after hotwick_folder.
+# EXCEPT names the files, without .cc, that run for each sample, event or probed call. They stay
+# optimised for speed, as does all in signal/ and in an architecture's folder.
+function(hotwick_optimise_for_size)
+  cmake_parse_arguments(arg "" "" "EXCEPT" ${ARGN})
+  file(GLOB_RECURSE cold RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cc)
+  foreach(name ${arg_EXCEPT})
+    if(NOT "${name}.cc" IN_LIST cold)
+      message(FATAL_ERROR "EXCEPT names ${name}.cc, which is not in ${CMAKE_CURRENT_SOURCE_DIR}")
+    endif()
+    list(REMOVE_ITEM cold "${name}.cc")
+  endforeach()
+  list(FILTER cold EXCLUDE REGEX "_test\\.cc$|(^|/)(signal|x86_64|arm64)/")
+  # A frame pointer shortens the unwind tables by more than it lengthens the code.
+  set(flags -Os -fno-omit-frame-pointer)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    list(APPEND flags -flto)
+  endif()
+  if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
+    set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS "${flags}")
+  endif()
+endfunction()
 
 # Below `root`, makes "<folder>/name.h" lead to src/<folder>/name.h, and "arch/<folder>/name.h" to
 # the file of that name in this architecture's part of the folder.

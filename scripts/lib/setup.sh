@@ -165,6 +165,13 @@ need_perf() {
   fi
 }
 
+# The agent is tried under each. tests/testbed/c_libraries.py runs them.
+need_c_libraries() {
+  need_packages musl-tools patchelf
+  [[ -d $CACHE/glibc-2.17 ]] || conda_install "$CACHE/glibc-2.17" sysroot_linux-64=2.17 ||
+    say "The tests under glibc 2.17 will be skipped; it comes from conda-forge, through micromamba or conda."
+}
+
 need_chromium() {
   need_packages fonts-dejavu-core
   has chromium || has chromium-browser || has google-chrome && return

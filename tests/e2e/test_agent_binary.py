@@ -2,7 +2,10 @@
 
 import re
 
-from testbed.paths import HOTWICK
+import pytest
+
+from testbed import c_libraries
+from testbed.paths import HOTWICK, WORKLOADS
 from testbed.process import run
 
 BUILD = HOTWICK.parents[1]
@@ -38,6 +41,33 @@ def test_the_agent_exports_only_its_entry_points():
 
 def test_the_agent_needs_only_the_c_library_and_is_never_unloaded():
     layout = run(["readelf", "--dynamic", "--segments", "--wide", AGENT]).stdout
-    assert set(re.findall(r"\(NEEDED\).*\[(.*)\]", layout)) == {"libc.so.6"}
+    # Before 2.34, glibc had threads and dlopen in files of their own. musl answers to all three.
+    assert set(re.findall(r"\(NEEDED\).*\[(.*)\]", layout)) == {
+        "libc.so.6", "libpthread.so.0", "libdl.so.2"}
+    assert not re.search("RPATH|RUNPATH", layout)
     assert "NOW NODELETE" in layout
     assert " TLS " not in layout
+
+
+def test_the_agent_needs_no_glibc_past_2_17():
+    assert c_libraries.newest_glibc_needed(AGENT) <= (2, 17)
+    imports = run(["nm", "--dynamic", "--undefined-only", AGENT]).stdout
+    required = re.findall(r" U (\S+)", imports)
+    assert required and all(re.search(r"@GLIBC_[\d.]+$", name) for name in required)
+
+
+def test_the_agent_is_under_a_megabyte_when_stripped(tmp_path):
+    run(["strip", "-o", tmp_path / "stripped.so", AGENT])
+    assert (tmp_path / "stripped.so").stat().st_size < 1_000_000
+
+
+@pytest.mark.parametrize("library", ["musl", "libc-2.17.so"])
+def test_the_agent_loads_under(library, tmp_path):
+    if library != "musl" and not c_libraries.OLD_GLIBC.exists():
+        pytest.skip("glibc 2.17 is absent")
+    compiler = ["musl-gcc"] if library == "musl" else c_libraries.old_glibc_compiler()
+    run([*compiler, "-o", tmp_path / "load", WORKLOADS / "native/load_agent.c", "-ldl"])
+    files = set(re.findall(r" (/.*)", run([tmp_path / "load", AGENT]).stdout))
+    assert str(AGENT) in files
+    [loaded] = (path for path in files if re.search(r"/(libc[.-]|ld-musl)[^/]*$", path))
+    assert library in loaded

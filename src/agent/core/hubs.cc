@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cstdlib>
+#include <charconv>
 #include <string_view>
 
 #include "agent/core/process_memory.h"
@@ -45,7 +45,9 @@ KnownHub LearnSlots(const ProcessMemory& memory, uintptr_t address, pthread_key_
 void OnMapping(const base::Text<160>& line) {
   if (line.view().ends_with(" /memfd:hotwick-c-v1 (deleted)") ||
       line.view().ends_with(" /memfd:hotwick-dotnet-v1 (deleted)")) {
-    AddHub(std::strtoul(line.view().data(), nullptr, 16));
+    uintptr_t start = 0;
+    std::from_chars(line.view().begin(), line.view().end(), start, 16);
+    AddHub(start);
   }
 }
 

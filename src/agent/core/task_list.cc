@@ -6,7 +6,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
+#include <charconv>
+#include <string_view>
 
 #include "agent/core/shortfalls.h"
 
@@ -15,7 +16,10 @@ namespace {
 
 // 0 for the dots.
 uint32_t TidOf(const dirent64& entry) {
-  return static_cast<uint32_t>(std::strtoul(entry.d_name, nullptr, 10));
+  const std::string_view name = entry.d_name;
+  uint32_t tid = 0;
+  std::from_chars(name.begin(), name.end(), tid);
+  return tid;
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include <array>
-#include <cstdlib>
+#include <charconv>
 
 namespace hotwick::agent::coreclr {
 
@@ -43,8 +43,9 @@ uint64_t PrivateResidentBytes() {
   const ssize_t size = read(fd, text.data(), text.size() - 1);
   close(fd);
   std::array<uint64_t, 3> pages{};  // Mapped, resident, and resident but shared.
-  char* next = text.data();
-  for (uint64_t& count : pages) count = std::strtoull(next, &next, 10);
+  const char* next = text.data();
+  const char* end = &text.back();
+  for (uint64_t& count : pages) next = std::min(std::from_chars(next, end, count).ptr + 1, end);
   return size > 0 ? (pages[1] - std::min(pages[1], pages[2])) * sysconf(_SC_PAGESIZE) : 0;
 }
 

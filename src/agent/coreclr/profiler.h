@@ -66,7 +66,7 @@ class Profiler final : public Runtime {
   std::atomic<ComObject*> info_ = nullptr;  // For callbacks, which need no gate.
   std::atomic<bool> shut_down_ = false;
   std::atomic<bool> may_be_dumping_ = true;
-  ThreadNames threads_;
+  static inline constinit ThreadNames threads_;  // Apart, its zeroes take no room in the file.
   ThreadObjects thread_objects_;
   std::atomic<uint64_t> launched_ns_ = 0;  // 0 unless this session began with the runtime.
   const void* runtime_code_ = nullptr;     // Some address in the runtime's library.

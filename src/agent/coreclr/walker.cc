@@ -35,10 +35,10 @@ Walker::Walker(RuntimeGate& gate, int runtime_major, Names& names, const Process
       async_(runtime_major, names, memory, code_),
       odd_(memory) {
   if (compare) oracle_.emplace(names, code_);
-  g_thread_capture.route = memory.route();
+  ThreadCapture::route = memory.route();
 }
 
-Walker::~Walker() { g_thread_capture.route = KernelRoute{}; }
+Walker::~Walker() { ThreadCapture::route = KernelRoute{}; }
 
 Step Walker::StepOut(Walk& walk) {
   const bool allocates = std::exchange(walk.in_allocator, false);

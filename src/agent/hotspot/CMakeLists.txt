@@ -11,3 +11,8 @@ endif()
 hotwick_folder(IN_AGENT USES agent/core rewrite/bytecode)
 target_include_directories(hotwick_agent_hotspot SYSTEM PRIVATE
   "${HOTWICK_JDK_HEADERS}" "${HOTWICK_JDK_HEADERS}/linux")
+hotwick_optimise_for_size(EXCEPT
+  allocation_sampler blocked_capture call_trace_walker code_cache debug_info exception_watcher
+  known_frames lock_events object_handles open_throws park_binding sample_weights sites
+  table_walker table_walker_virtual tlab_ledger probes/bridge_natives probes/java_inspector
+  probes/woven_frames)

@@ -1,13 +1,12 @@
 #include "agent/hotspot/oracle.h"
 
-#include <ucontext.h>
-
 #include <span>
 
 #include "agent/hotspot/jvm.h"
 #include "agent/hotspot/signal/capture.h"
 #include "agent/signal/handler.h"
 #include "base/array.h"
+#include "unwind/registers.h"
 
 namespace hotwick::hotspot {
 namespace {
@@ -28,7 +27,7 @@ void SampleWithTruth(jvmtiEnv* jvmti) {
     if (!truth.Push({static_cast<int32_t>(frame.location), frame.method})) return;
   }
   ContextWithTrace moment{.frames = truth.view()};
-  getcontext(&moment.context);
+  unwind::CaptureFrame(moment.context.uc_mcontext);
   moment.context.uc_link = &moment.context;
   siginfo_t tick{};
   tick.si_code = SI_TIMER;

@@ -52,6 +52,7 @@ struct alignas(64) Shard {
 
 using SiteShards = std::array<Shard, kShards>;
 
+// It starts as zeroes, which take no room in the file. A session fills it in.
 struct State {
   static constexpr unsigned kIndexBits = 16;
 
@@ -69,7 +70,7 @@ struct State {
   std::atomic<uint32_t> session = 0;     // The same, but it stays when the probe turns itself off.
   uint32_t last_generation = 0;
   std::atomic<uint32_t> site_count = 0;
-  double ns_per_tick = 1;
+  double ns_per_tick = 0;
   uint64_t slower_than_ticks = 0;
   bool has_condition = false;
 
@@ -91,7 +92,7 @@ struct State {
   // Made for the first site that has each index.
   std::array<SiteShards*, wire::kMaxSites> shards{};
   KnownStacks* stacks = nullptr;  // Made for the first session.
-  wire::ProbePlan plan;
+  wire::ProbePlan plan{.type = {}, .fault = {.share = 0}};
 };
 
 extern constinit State g_state;

@@ -29,7 +29,7 @@ size_t CopyObjectIfHijacked(std::span<uintptr_t> words) {
   if (base::MonotonicNs() > signalled_ns + kLongestSilenceNs) return 0;
 
   const auto tid = static_cast<uint32_t>(syscall(SYS_gettid));
-  return CopyObject({g_thread_capture.route.load(), tid, 0}, words);
+  return CopyObject({ThreadCapture::route.load(), tid, 0}, words);
 }
 
 }  // namespace
@@ -39,8 +39,7 @@ size_t CaptureBlocked(const BlockedThread& thread, std::span<uintptr_t> words) {
 }
 
 size_t CaptureThread(ucontext_t* context, std::span<uintptr_t> words) {
-  return CaptureAwaiters(g_thread_capture.route.load(), *context, words,
-                         CopyObjectIfHijacked(words));
+  return CaptureAwaiters(ThreadCapture::route.load(), *context, words, CopyObjectIfHijacked(words));
 }
 
 }  // namespace hotwick::agent::coreclr

@@ -18,7 +18,8 @@
 namespace hotwick::agent::coreclr {
 
 struct ThreadCapture {
-  std::atomic<KernelRoute> route;
+  // Its first value is not 0, so as a plain member it would put all of this into the file.
+  static inline constinit std::atomic<KernelRoute> route;
   std::array<std::atomic<uintptr_t>, 1 << 14> objects;
 
   // Of two threads that share an entry, the later has it.

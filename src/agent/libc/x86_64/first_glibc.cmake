@@ -1,0 +1,1 @@
+set(FIRST_GLIBC 2.2.5)
