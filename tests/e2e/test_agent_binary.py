@@ -65,7 +65,7 @@ def test_the_agent_is_under_a_megabyte_when_stripped(tmp_path):
 def test_the_agent_loads_under(library, tmp_path):
     if library != "musl" and not c_libraries.OLD_GLIBC.exists():
         pytest.skip("glibc 2.17 is absent")
-    compiler = ["musl-gcc"] if library == "musl" else c_libraries.old_glibc_compiler()
+    compiler = c_libraries.MUSL_COMPILER if library == "musl" else c_libraries.old_glibc_compiler()
     run([*compiler, "-o", tmp_path / "load", WORKLOADS / "native/load_agent.c", "-ldl"])
     files = set(re.findall(r" (/.*)", run([tmp_path / "load", AGENT]).stdout))
     assert str(AGENT) in files

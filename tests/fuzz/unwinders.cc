@@ -6,6 +6,7 @@
 #include "targets.h"
 #include "unwind/eh_frame.h"
 #include "unwind/instructions.h"
+#include "unwind/rule_from_code.h"
 #include "unwind/windows_unwind.h"
 
 namespace hotwick::fuzz {
@@ -73,6 +74,7 @@ void RunWindowsUnwind(Bytes input) {
     Apply(unwind::WindowsRuleAt(memory, kStart, *function, frame.pc), frame, memory);
   }
   Apply(unwind::EpilogRule(memory, frame.pc.address(), kStart, memory.end()), frame, memory);
+  Apply(unwind::RuleFromCode(memory, frame.pc), frame, memory);
   unwind::FollowsCall(memory, frame.pc.address());
 }
 

@@ -15,6 +15,8 @@ OLD_GLIBC = CACHE / "glibc-2.17/x86_64-conda-linux-gnu/sysroot"
 _OLD_LIBRARIES = OLD_GLIBC / "lib64"
 _OLD_LOADER = _OLD_LIBRARIES / "ld-linux-x86-64.so.2"
 
+# Alpine's compiler passes that option by itself.
+MUSL_COMPILER = ("musl-gcc", "-Wl,--eh-frame-hdr")
 _MUSL_PACK = "Microsoft.NETCore.App.Runtime.linux-musl-x64"
 _PROJECT = """<Project Sdk="Microsoft.NET.Sdk">
 <PropertyGroup><TargetFramework>net{major}.0</TargetFramework></PropertyGroup>
@@ -83,9 +85,9 @@ def musl_launcher(dotnet: Dotnet) -> Path | None:
         for name in ("libstdc++.so.6", "libgcc_s.so.1"):
             (home / name).symlink_to(run(["cc", f"-print-file-name={name}"]).stdout.strip())
         # libstdc++ asks for glibc's loader by this name.
-        run(["musl-gcc", "-shared", "-fPIC", "-O2", "-o", home / _OLD_LOADER.name, shims])
-        run(["musl-gcc", "-o", home / "dotnet", main, f"-L{home}", "-lhostfxr",
+        run([*MUSL_COMPILER, "-shared", "-fPIC", "-O2", "-o", home / _OLD_LOADER.name, shims])
+        run([*MUSL_COMPILER, "-o", home / "dotnet", main, f"-L{home}", "-lhostfxr",
              "-Wl,-rpath=$ORIGIN,--unresolved-symbols=ignore-in-shared-libs"])
 
-    inputs = "\n".join([version, shims.read_text(), main.read_text()])
+    inputs = "\n".join([version, *MUSL_COMPILER, shims.read_text(), main.read_text()])
     return cached_folder(f"{dotnet.name}-musl", inputs, fill) / "dotnet"

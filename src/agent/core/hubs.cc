@@ -10,6 +10,7 @@
 #include <charconv>
 #include <string_view>
 
+#include "agent/core/musl.h"
 #include "agent/core/process_memory.h"
 #include "agent/signal/labels.h"
 #include "base/mutex.h"
@@ -26,11 +27,16 @@ constinit std::atomic<bool> g_searched = false;
 constinit std::atomic<bool> g_unread = false;
 
 // glibc keeps 32 values to a table, each behind a number. The first table is in the thread's
-// control block, as are the pointers to the others.
+// control block, as are the pointers to the others. musl has one table, of plain values.
+uint32_t InnerSlotOf(pthread_key_t key) {
+  constexpr uint32_t kKeysPerTable = 32;
+  if (RunsOnMusl()) return key * kWord;
+  return key < kKeysPerTable ? 0 : (2 * (key % kKeysPerTable) + 1) * kWord;
+}
+
 KnownHub LearnSlots(const ProcessMemory& memory, uintptr_t address, pthread_key_t key) {
   constexpr int32_t kEnd = unwind::kControlBlockOffset + 2048;
-  constexpr uint32_t kKeysPerTable = 32;
-  KnownHub hub{address, 0, key < kKeysPerTable ? 0 : (2 * (key % kKeysPerTable) + 1) * kWord};
+  KnownHub hub{address, 0, InnerSlotOf(key)};
   void* before = pthread_getspecific(key);
   if (pthread_setspecific(key, &hub) != 0) return hub;
   for (int32_t slot = unwind::kControlBlockOffset; slot < kEnd && hub.slot == 0; slot += kWord) {
@@ -83,7 +89,7 @@ void FindHubs() {
     }
   }
   close(file);
-  g_searched.store(true);
+  g_searched.store(!RunsOnMusl());
 }
 
 bool SomeHubIsUnread() { return g_unread.load(); }

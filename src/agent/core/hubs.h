@@ -7,7 +7,8 @@
 
 namespace hotwick::agent {
 
-// Both add to g_labels.hubs. Only the first search does any work.
+// Both add to g_labels.hubs. Only the first search does any work, except under musl: its dlopen
+// does not find a library by its soname, so there the agent is never told.
 void FindHubs();
 void AddHub(uintptr_t address);
 

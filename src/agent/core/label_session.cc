@@ -1,5 +1,6 @@
 #include "agent/core/label_session.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "agent/core/hubs.h"
@@ -55,6 +56,12 @@ wire::LabelLosses LabelSession::LossesSoFar() const {
 }
 
 void LabelSession::EndBatch() {
+  // Most hubs are made as a program starts, and a search reads all of its mappings.
+  constexpr uint64_t kLongestPauseNs = 10 * base::kNsPerSecond;
+  if (const uint64_t now_ns = base::MonotonicNs(); now_ns >= next_search_ns_) {
+    FindHubs();
+    next_search_ns_ = now_ns + std::min((now_ns - started_ns_) / 2, kLongestPauseNs);
+  }
   if (SomeHubIsUnread()) {
     output_.names().Note(
         "Some of the program's labels are missing: it has over 16 copies of hotwick's API, or a C "

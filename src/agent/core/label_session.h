@@ -3,6 +3,7 @@
 #include "agent/core/process_memory.h"
 #include "agent/core/ring_output.h"
 #include "agent/signal/lanes.h"
+#include "base/clock.h"
 #include "wire/labels.h"
 
 namespace hotwick::agent {
@@ -26,6 +27,8 @@ class LabelSession {
   RingOutput& output_;
   const ProcessMemory& memory_;
   wire::LabelLossesRecord told_{};
+  uint64_t started_ns_ = base::MonotonicNs();
+  uint64_t next_search_ns_ = 0;
 };
 
 }  // namespace hotwick::agent

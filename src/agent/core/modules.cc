@@ -9,6 +9,7 @@
 #include <cstring>
 #include <span>
 
+#include "agent/core/musl.h"
 #include "agent/core/shortfalls.h"
 
 namespace hotwick::agent {
@@ -70,7 +71,8 @@ void Modules::Add(const dl_phdr_info& file) {
   Module module{.start = UINTPTR_MAX,
                 .code_start = UINTPTR_MAX,
                 .bias = file.dlpi_addr,
-                .text_start = static_cast<uint32_t>(text_.size())};
+                .text_start = static_cast<uint32_t>(text_.size()),
+                .is_musl = IsMusl(file)};
   const std::span segments(file.dlpi_phdr, file.dlpi_phnum);
   const auto is_mapped = [&](const ElfW(Phdr) & part) {
     return std::any_of(segments.begin(), segments.end(), [&](const ElfW(Phdr) & load) {

@@ -29,6 +29,7 @@ class Modules {
     uint32_t text_start;       // In `text_`: the build id, the path, and a NUL.
     uint32_t build_id_size;
     wire::ModuleId id;
+    bool is_musl;
   };
 
   // True when a file has been unloaded since the last call, so its addresses may mean other code.

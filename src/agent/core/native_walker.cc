@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "unwind/eh_frame.h"
+#include "unwind/rule_from_code.h"
 
 namespace hotwick::agent {
 
@@ -114,6 +115,8 @@ NativeWalker::Site NativeWalker::SiteAt(Modules::Module& module, unwind::Program
   auto function = unwind::FindInEhFrame(tables_, module.eh_frame_table, instruction);
   if (unwind::IsSignalReturn(tables_, pc.address())) {
     function = {pc.address(), kSignalRule};
+  } else if (!function && module.is_musl) {
+    function = {instruction, unwind::RuleFromCode(tables_, pc)};
   } else if (!function) {
     function = {instruction,
                 pc.after_call() ? std::nullopt : unwind::LinkageStubRule(tables_, instruction)};

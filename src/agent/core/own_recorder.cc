@@ -49,6 +49,8 @@ bool MoveAboveStreams(std::array<int, 2>& ends) {
 // Gives an errno, or 0.
 int Spawn(pid_t& child, const Path& path, std::string_view options, int socket, int lifeline) {
   if (options.size() > wire::kMaxOwnOptionsBytes) return E2BIG;
+  // Before glibc 2.24, posix_spawn does not tell when the program could not be run.
+  if (access(path.c_str(), X_OK) != 0) return errno;
   base::Text<wire::kMaxOwnOptionsBytes> text;
   const std::array<const char*, 4> words = {path.c_str(), wire::kOwnRecorderWord,
                                             text.Append(options).c_str(), nullptr};

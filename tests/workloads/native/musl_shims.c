@@ -3,6 +3,7 @@
 
 #define _GNU_SOURCE
 #include <link.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -11,8 +12,31 @@ unsigned __cpu_model[4];
 
 int __cpu_indicator_init(void) { return 0; }
 
-// The destructors of thread-local objects are not run.
-int __cxa_thread_atexit_impl(void (*destroy)(void*), void* object, void* library) { return 0; }
+// The runtime hears of a thread's end by the destructor of a thread-local object.
+struct Destructor {
+  void (*destroy)(void*);
+  void* object;
+  struct Destructor* next;
+};
+static pthread_key_t destructors;
+
+static void RunDestructors(void* list) {
+  for (struct Destructor *each = list, *next; each != NULL; each = next) {
+    next = each->next;
+    each->destroy(each->object);
+    free(each);
+  }
+}
+
+__attribute__((constructor)) static void MakeKey(void) {
+  pthread_key_create(&destructors, RunDestructors);
+}
+
+int __cxa_thread_atexit_impl(void (*destroy)(void*), void* object, void* library) {
+  struct Destructor* added = malloc(sizeof(*added));
+  *added = (struct Destructor){destroy, object, pthread_getspecific(destructors)};
+  return pthread_setspecific(destructors, added);
+}
 
 unsigned arc4random(void) { return (unsigned)mrand48(); }
 
