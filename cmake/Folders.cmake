@@ -17,6 +17,8 @@ endif()
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   set(HOTWICK_ARCHITECTURE x86_64)
   set(HOTWICK_OTHER_ARCHITECTURE arm64)
+  # Only here does the linker turn such a call of our own code back into a direct one.
+  set(HOTWICK_CALL_FLAGS -fno-plt)
 elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
   set(HOTWICK_ARCHITECTURE arm64)
   set(HOTWICK_OTHER_ARCHITECTURE x86_64)
@@ -36,7 +38,7 @@ endif()
 
 # Code that is loaded into a target brings no C++ runtime with it. Some compilers fortify unasked,
 # with functions that musl lacks.
-set(HOTWICK_AGENT_FLAGS -fPIC -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-plt
+set(HOTWICK_AGENT_FLAGS -fPIC -fno-exceptions -fno-rtti -fno-threadsafe-statics ${HOTWICK_CALL_FLAGS}
   -fvisibility=hidden -fvisibility-inlines-hidden -U_FORTIFY_SOURCE)
 
 # hotwick_optimise_for_size([EXCEPT name...]) is for a folder of the agent, after hotwick_folder.
