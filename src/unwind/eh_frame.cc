@@ -4,6 +4,7 @@
 
 #include "unwind/cfi_program.h"
 #include "unwind/dwarf_cursor.h"
+#include "unwind/instructions.h"
 
 namespace hotwick::unwind {
 namespace {
@@ -84,6 +85,13 @@ std::optional<Common> ReadCommon(DwarfCursor entry) {
   return common;
 }
 
+// The epilogs of CoreCLR's arm64 assembly count what they free against fp, as if it were sp. That
+// puts the return address below the frame pointer, where it never is.
+bool LiesBelowFp(const Rule& rule) {
+  return rule.cfa == Rule::Cfa::kOffset && rule.base == kFramePointer &&
+         rule.cfa_offset + (rule.uses_link_register() ? 0 : int64_t{rule.return_offset}) <= 0;
+}
+
 }  // namespace
 
 std::optional<NativeFunction> FindInEhFrame(const Memory& memory, uintptr_t table,
@@ -102,8 +110,12 @@ std::optional<NativeFunction> FindInEhFrame(const Memory& memory, uintptr_t tabl
   if (entry.failed() || instruction < start || instruction - start >= size) return std::nullopt;
 
   if (common->is_signal_frame) return NativeFunction{start, Rule{.cfa = Rule::Cfa::kSignal}};
-  return NativeFunction{
-      start, CfiProgram(common->units, start, instruction).Run(common->instructions, entry)};
+  auto rule = CfiProgram(common->units, start, instruction).Run(common->instructions, entry);
+  if (kHasLinkRegister && rule && LiesBelowFp(*rule)) {
+    rule = rule->uses_link_register() ? Rule::JustCalled()
+                                      : EpilogRule(memory, instruction, start, start + size);
+  }
+  return NativeFunction{start, rule};
 }
 
 }  // namespace hotwick::unwind
