@@ -10,7 +10,9 @@ set(glibc libc.so.6 libm.so.6 libdl.so.2 libpthread.so.0 librt.so.1 libresolv.so
 
 function(locate name result)
   foreach(folder IN LISTS LIBRARY_FOLDERS)
-    if(EXISTS "${folder}/${name}")
+    # A cross compiler has a glibc of its own, which is not the one that the licences name.
+    string(FIND "${folder}" "${SYSROOT}" at)
+    if(at EQUAL 0 AND EXISTS "${folder}/${name}")
       get_filename_component(path "${folder}/${name}" REALPATH)
       set(${result} "${path}" PARENT_SCOPE)
       return()

@@ -27,6 +27,8 @@ if(HOTWICK_BUNDLE)
   add_executable(launcher launcher.cc)
   target_compile_options(launcher PRIVATE -fno-exceptions -fPIE)
   target_compile_definitions(launcher PRIVATE HOTWICK_SYSTEM_LOADER="${loader}")
-  target_link_options(launcher PRIVATE -static-pie)
+  # The same glibc as is bundled, and not a cross compiler's own.
+  target_link_options(launcher PRIVATE -static-pie
+    "-L${CMAKE_SYSROOT}/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}")
   set_target_properties(launcher PROPERTIES OUTPUT_NAME hotwick)
 endif()
