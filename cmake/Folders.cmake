@@ -62,6 +62,9 @@ function(hotwick_optimise_for_size)
   if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
     set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS "${flags}")
   endif()
+  list(JOIN cold "|" pattern)
+  get_directory_property(targets BUILDSYSTEM_TARGETS)
+  set_target_properties(${targets} PROPERTIES HOTWICK_COLD_OBJECTS "\\.dir/[./]*(${pattern})")
 endfunction()
 
 # Below `root`, makes "<folder>/name.h" lead to src/<folder>/name.h, and "arch/<folder>/name.h" to

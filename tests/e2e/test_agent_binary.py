@@ -1,10 +1,12 @@
 """Rules that are checked on what was built, so that nobody has to remember them."""
 
+import json
 import re
+from collections import defaultdict
 
 import pytest
 
-from testbed import c_libraries
+from testbed import arm64, c_libraries
 from testbed.paths import HOTWICK, WORKLOADS
 from testbed.process import run
 
@@ -17,6 +19,11 @@ SIGNAL_SAFE = {
     "getpid", "madvise", "memcpy", "memmove", "memset", "mmap", "mremap", "munmap",
     "pthread_getspecific", "syscall",
 }
+
+
+@pytest.fixture
+def agent(pytestconfig):
+    return arm64.CLI.parents[1] / "lib/libhotwick.so" if pytestconfig.getoption("arm64") else AGENT
 
 
 def symbols(*arguments):
@@ -33,14 +40,34 @@ def test_signal_code_calls_only_what_is_safe():
     assert needed - SIGNAL_SAFE == set()
 
 
-def test_the_agent_exports_only_its_entry_points():
-    assert symbols("--dynamic", "--defined-only", AGENT) == {
+def sizes_in(*files):
+    sizes = defaultdict(set)
+    listing = run(["nm", "--print-size", "--defined-only", *files]).stdout
+    for size, name in re.findall(r"^\w+ (\w+) [tW] (\w+)$", listing, re.MULTILINE):
+        sizes[name].add(int(size, 16))
+    return sizes
+
+
+def test_fast_code_keeps_its_own_copies_of_inline_functions():
+    commands = [each["command"] for each in json.loads((BUILD / "compile_commands.json").read_text())]
+    fast = sizes_in(*(BUILD / re.search(r" -o (\S+)", command)[1] for command in commands
+                      if " -fno-rtti" in command and " -Os" not in command))
+    linked = sizes_in(AGENT)
+    shared = fast.keys() & linked.keys()
+    assert any("NearbyMemory4Read" in name for name in shared)
+    assert [name for name in shared if not fast[name] & linked[name]] == []
+
+
+@pytest.mark.emulated
+def test_the_agent_exports_only_its_entry_points(agent):
+    assert symbols("--dynamic", "--defined-only", agent) == {
         "Agent_OnLoad", "Agent_OnAttach", "DllGetClassObject",
         "hotwick_add_hub_v1", "Java_hotwick_Hotwick_addPageV1"}
 
 
-def test_the_agent_needs_only_the_c_library_and_is_never_unloaded():
-    layout = run(["readelf", "--dynamic", "--segments", "--wide", AGENT]).stdout
+@pytest.mark.emulated
+def test_the_agent_needs_only_the_c_library_and_is_never_unloaded(agent):
+    layout = run(["readelf", "--dynamic", "--segments", "--wide", agent]).stdout
     # Before 2.34, glibc had threads and dlopen in files of their own. musl answers to all three.
     assert set(re.findall(r"\(NEEDED\).*\[(.*)\]", layout)) == {
         "libc.so.6", "libpthread.so.0", "libdl.so.2"}
@@ -49,15 +76,18 @@ def test_the_agent_needs_only_the_c_library_and_is_never_unloaded():
     assert " TLS " not in layout
 
 
-def test_the_agent_needs_no_glibc_past_2_17():
-    assert c_libraries.newest_glibc_needed(AGENT) <= (2, 17)
-    imports = run(["nm", "--dynamic", "--undefined-only", AGENT]).stdout
+@pytest.mark.emulated
+def test_the_agent_needs_no_glibc_past_2_17(agent):
+    assert c_libraries.newest_glibc_needed(agent) <= (2, 17)
+    imports = run(["nm", "--dynamic", "--undefined-only", agent]).stdout
     required = re.findall(r" U (\S+)", imports)
     assert required and all(re.search(r"@GLIBC_[\d.]+$", name) for name in required)
 
 
-def test_the_agent_is_under_a_megabyte_when_stripped(tmp_path):
-    run(["strip", "-o", tmp_path / "stripped.so", AGENT])
+@pytest.mark.emulated
+def test_the_agent_is_under_a_megabyte_when_stripped(agent, tmp_path):
+    strip = "strip" if agent == AGENT else "aarch64-linux-gnu-strip"
+    run([strip, "-o", tmp_path / "stripped.so", agent])
     assert (tmp_path / "stripped.so").stat().st_size < 1_000_000
 
 

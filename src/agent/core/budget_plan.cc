@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/sort.h"
+
 namespace hotwick::agent {
 namespace {
 
@@ -30,7 +32,7 @@ const BudgetPlan::Slowdowns& BudgetPlan::Update(const Costs& costs, double targe
 double BudgetPlan::CeilingFor(double room) const {
   std::array<double, kLowerableRates> costs{};
   std::copy_n(full_costs_.begin(), costs.size(), costs.begin());
-  std::ranges::sort(costs);
+  base::HeapSort(costs);
   for (size_t index = 0; index + 1 < costs.size(); ++index) {
     const double fair = room / static_cast<double>(costs.size() - index);
     if (costs[index] > fair) return fair;

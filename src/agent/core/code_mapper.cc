@@ -8,6 +8,7 @@
 #include "agent/core/shortfalls.h"
 #include "base/futex.h"
 #include "base/hash.h"
+#include "base/sort.h"
 
 namespace hotwick::agent {
 namespace {
@@ -110,7 +111,7 @@ void CodeMapper::SeeNamedCode() {
     piece->sent |= IsFirstLook() && range.withdrawn_ns != 0;
     if (!piece->sent) (void)unsent.Push(range);
   }
-  std::ranges::sort(unsent, {}, &NamedCode::Range::serial);
+  base::HeapSort(unsent, {}, &NamedCode::Range::serial);
   for (const NamedCode::Range& range : unsent) {
     Piece& piece = *Find(key_of(range));
     piece.since_ns = range.added_ns;

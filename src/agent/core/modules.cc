@@ -11,6 +11,7 @@
 
 #include "agent/core/musl.h"
 #include "agent/core/shortfalls.h"
+#include "base/sort.h"
 
 namespace hotwick::agent {
 namespace {
@@ -61,8 +62,8 @@ bool Modules::Refresh() {
         return 0;
       },
       this);
-  std::sort(modules_.begin(), modules_.end(),
-            [](const Module& a, const Module& b) { return a.code_start < b.code_start; });
+  base::HeapSort(modules_,
+                 [](const Module& a, const Module& b) { return a.code_start < b.code_start; });
   return unloaded;
 }
 

@@ -6,6 +6,7 @@
 
 #include "agent/core/shortfalls.h"
 #include "agent/signal/labels.h"
+#include "base/sort.h"
 
 namespace hotwick::agent {
 
@@ -22,7 +23,7 @@ bool NamedCode::Refresh() {
   if (std::exchange(changes_, changes) == changes) return false;
   ranges_.Clear();
   for (uint32_t index = 0; index < count; ++index) AddRangesOf(hubs[index], index);
-  std::ranges::sort(ranges_, {}, &Range::start);
+  base::HeapSort(ranges_, {}, &Range::start);
   uintptr_t reach = 0;
   for (Range& range : ranges_) range.reach = reach = std::max(reach, range.end);
   return true;

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "agent/core/shortfalls.h"
+#include "base/sort.h"
 
 namespace hotwick::agent {
 namespace {
@@ -40,7 +41,7 @@ std::span<const uint32_t> TaskList::Read() {
       if (youngest_ != 0 && !tids_.Push(youngest_)) ReportShortfall(Shortfall::kThreads);
     }
   }
-  std::ranges::sort(tids_);
+  base::HeapSort(tids_);
   return tids_.view();
 }
 

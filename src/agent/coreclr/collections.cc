@@ -6,6 +6,8 @@
 #include <array>
 #include <charconv>
 
+#include "base/sort.h"
+
 namespace hotwick::agent::coreclr {
 
 bool GenerationBounds::Read(ComObject* info) {
@@ -26,7 +28,7 @@ bool GenerationBounds::Read(ComObject* info) {
 std::span<const info::GenerationRange> GenerationBounds::Sorted() {
   const auto is_empty = [](const auto& range) { return range.reserved_bytes == 0; };
   ranges_.Truncate(std::remove_if(ranges_.begin(), ranges_.end(), is_empty) - ranges_.begin());
-  std::ranges::sort(ranges_, {}, &info::GenerationRange::start);
+  base::HeapSort(ranges_, {}, &info::GenerationRange::start);
   return ranges_.view();
 }
 

@@ -13,6 +13,7 @@
 #include "agent/coreclr/ready_to_run.h"
 #include "arch/agent/coreclr/machine.h"
 #include "base/known_runtimes.h"
+#include "base/sort.h"
 
 namespace hotwick::agent::coreclr {
 
@@ -110,7 +111,7 @@ class HeapMapper final : public CodeMapper, CodeListener {
     const bool module_went =
         std::exchange(module_unloads_, gate_.module_unloads()) != module_unloads_;
     if (!module_went && freed.empty()) return;
-    std::ranges::sort(freed);
+    base::HeapSort(freed);
     size_t unseen = freed.size();
     ForEachPiece([&](Piece& piece) {
       if (piece.stamp != 0 && std::ranges::binary_search(freed, piece.owner)) {

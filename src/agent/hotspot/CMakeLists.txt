@@ -12,7 +12,8 @@ hotwick_folder(IN_AGENT USES agent/core rewrite/bytecode)
 target_include_directories(hotwick_agent_hotspot SYSTEM PRIVATE
   "${HOTWICK_JDK_HEADERS}" "${HOTWICK_JDK_HEADERS}/linux")
 hotwick_optimise_for_size(EXCEPT
-  allocation_sampler blocked_capture call_trace_walker code_cache debug_info exception_watcher
-  known_frames lock_events object_handles open_throws park_binding sample_weights sites
-  table_walker table_walker_virtual tlab_ledger probes/bridge_natives probes/java_inspector
-  probes/woven_frames)
+  allocation_sampler assembly_search blocked_capture call_trace_walker caller_search code_cache
+  code_paths debug_info exception_watcher interpreter_map known_frames lock_events method_names
+  object_handles open_throws park_binding sample_weights sites table_walker table_walker_virtual
+  tlab_ledger probes/bridge_natives probes/class_shapes probes/java_inspector probes/places
+  probes/probe_state probes/woven_frames)

@@ -9,6 +9,7 @@
 #include "agent/hotspot/method_names.h"
 #include "agent/hotspot/stub_names.h"
 #include "base/hash.h"
+#include "base/sort.h"
 
 namespace hotwick::hotspot {
 namespace {
@@ -48,8 +49,7 @@ class BlobMapper final : public agent::CodeMapper {
     }
     CopyStubs(stubs_);
     // The widest first, since each replaces what is under it.
-    std::ranges::sort(stubs_, std::greater{},
-                      [](const Stub& stub) { return stub.end - stub.start; });
+    base::HeapSort(stubs_, std::greater{}, [](const Stub& stub) { return stub.end - stub.start; });
     for (const Stub& stub : stubs_) SeeStub(stub);
     return true;
   }

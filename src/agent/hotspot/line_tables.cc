@@ -5,6 +5,7 @@
 
 #include "agent/hotspot/debug_info.h"
 #include "agent/hotspot/java_names.h"
+#include "base/sort.h"
 #include "unwind/memory.h"
 
 namespace hotwick::hotspot {
@@ -50,8 +51,7 @@ LineTables::Table LineTables::EndTable(std::string_view frame_name, ClassSource 
   const uint32_t first = std::exchange(ended_rows_, static_cast<uint32_t>(rows_.size()));
   const Table table{Symbol(frame_name, source.file), first, ended_rows_ - first};
   const std::span rows(rows_.data() + first, table.size);
-  std::ranges::sort(rows, {},
-                    [](const Row& row) { return std::pair(row.bytecode_index, row.order); });
+  base::HeapSort(rows, {}, [](const Row& row) { return std::pair(row.bytecode_index, row.order); });
   source_map_.Parse(source.debug_extension);
   if (source_map_.overflowed()) names_.Note(kMapTooLarge);
   for (Row& row : rows) {

@@ -5,6 +5,7 @@
 #include "agent/hotspot/code_cache.h"
 #include "base/hash.h"
 #include "base/pages.h"
+#include "base/sort.h"
 
 namespace hotwick::hotspot {
 namespace {
@@ -42,7 +43,7 @@ void OldCode::ListCode(const Layout& layout, const unwind::Memory& process, cons
     const uint64_t key = KeyOf(blob, code.Get<uint32_t>(blob + layout.nmethod.compile_id));
     if (!std::ranges::binary_search(except, key)) (void)keys.Push(key);
   });
-  std::ranges::sort(keys);
+  base::HeapSort(keys);
 }
 
 }  // namespace hotwick::hotspot

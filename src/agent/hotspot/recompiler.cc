@@ -7,6 +7,7 @@
 #include "agent/hotspot/java_names.h"
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/sort.h"
 
 namespace hotwick::hotspot {
 namespace {
@@ -54,8 +55,8 @@ void Recompiler::BeginRound() {
   classes_.ForEach([&](uintptr_t key, const Class& known) {
     if (known.hot() && !known.looping() && !known.outcome) (void)round_keys_.Push(key);
   });
-  std::ranges::sort(round_keys_, std::greater(),
-                    [&](uintptr_t key) { return classes_.Find(key)->in_old_code; });
+  base::HeapSort(round_keys_, std::greater(),
+                 [&](uintptr_t key) { return classes_.Find(key)->in_old_code; });
   // At the first retransformation many JVMs discard all code, and then no other is needed.
   round_keys_.Truncate(std::min(any_refreshed_ ? kClassesPerRound : 1, kMaxClasses - tried_));
   for (const uintptr_t key : round_keys_) {
@@ -102,8 +103,8 @@ void Recompiler::NoteClasses(std::string_view what, Test test) {
     if (test(known)) (void)round_keys_.Push(key);
   });
   if (round_keys_.empty()) return;
-  std::ranges::sort(round_keys_, std::greater(),
-                    [&](uintptr_t key) { return classes_.Find(key)->in_old_code; });
+  base::HeapSort(round_keys_, std::greater(),
+                 [&](uintptr_t key) { return classes_.Find(key)->in_old_code; });
   Name note;
   note.Append("--recompile ").Append(what);
   for (size_t index = 0; index < std::min(round_keys_.size(), kMostNamed); ++index) {

@@ -5,6 +5,7 @@
 #include "agent/coreclr/probes/rejits.h"
 #include "agent/coreclr/probes/weave_image.h"
 #include "base/hash.h"
+#include "base/sort.h"
 #include "rewrite/il/method_body.h"
 
 namespace hotwick::agent::coreclr {
@@ -72,7 +73,7 @@ void LateCallers::AddInlined(MethodDefinition caller, MethodDefinition callee) {
 
 template <typename Visit>
 void LateCallers::ForEachByModule(base::Array<MethodDefinition>& methods, Visit visit) {
-  std::ranges::sort(methods, {}, &MethodDefinition::module);
+  base::HeapSort(methods, {}, &MethodDefinition::module);
   std::unique_ptr<ModuleImage> image;
   ModuleId last = 0;
   for (const MethodDefinition& method : methods) {
