@@ -49,7 +49,8 @@ def sizes_in(*files):
 
 
 def test_fast_code_keeps_its_own_copies_of_inline_functions():
-    commands = [each["command"] for each in json.loads((BUILD / "compile_commands.json").read_text())]
+    entries = json.loads((BUILD / "compile_commands.json").read_text())
+    commands = [entry["command"] for entry in entries]
     fast = sizes_in(*(BUILD / re.search(r" -o (\S+)", command)[1] for command in commands
                       if " -fno-rtti" in command and " -Os" not in command))
     linked = sizes_in(AGENT)

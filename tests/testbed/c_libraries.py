@@ -74,11 +74,12 @@ def musl_launcher(dotnet: Dotnet) -> Path | None:
     pack = _musl_pack(dotnet, version)
     if pack is None:
         return None
+    parts = [pack / "native", *pack.glob("lib/*")]
     shims, main = (WORKLOADS / "native" / name for name in ("musl_shims.c", "musl_dotnet.c"))
 
     def fill(home: Path) -> None:
         framework = home / "shared/Microsoft.NETCore.App" / version
-        for part in (pack / "native", *pack.glob("lib/*")):
+        for part in parts:
             shutil.copytree(part, framework, dirs_exist_ok=True)
         (home / "host/fxr" / version).mkdir(parents=True)
         (home / "libhostfxr.so").symlink_to((framework / "libhostfxr.so").relative_to(home))

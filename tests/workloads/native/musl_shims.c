@@ -54,7 +54,8 @@ static int Look(struct dl_phdr_info* file, size_t size, void* data) {
   struct Found* found = data;
   int holds = 0;
   found->eh_frame = NULL;
-  for (const Elf64_Phdr* part = file->dlpi_phdr; part < file->dlpi_phdr + file->dlpi_phnum; ++part) {
+  for (const Elf64_Phdr* part = file->dlpi_phdr; part < file->dlpi_phdr + file->dlpi_phnum;
+       ++part) {
     char* start = (char*)(file->dlpi_addr + part->p_vaddr);
     if (part->p_type == PT_LOAD) holds |= (size_t)((char*)found->start - start) < part->p_memsz;
     if (part->p_type == PT_GNU_EH_FRAME) found->eh_frame = start;
