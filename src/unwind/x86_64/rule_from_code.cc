@@ -1,8 +1,6 @@
 #include "unwind/rule_from_code.h"
 
-#include <algorithm>
-#include <array>
-
+#include "unwind/path_search.h"
 #include "unwind/x86_64/decoder.h"
 
 namespace hotwick::unwind {
@@ -13,31 +11,18 @@ using x86::kRbp;
 using x86::kRsp;
 
 constexpr int64_t kWord = sizeof(uintptr_t);
-constexpr int64_t kLargestFrame = 1 << 20;
 constexpr uint16_t kPush = 0x50;
 constexpr uint16_t kPop = 0x58;
 constexpr uint16_t kStore = 0x89;
 constexpr uint16_t kLoad = 0x8b;
-
-// An address on the stack, from the value that a register had at the start.
-struct Place {
-  uint8_t base = x86::kNoRegister;
-  int64_t offset = 0;
-
-  bool known() const { return base != x86::kNoRegister; }
-  Place Plus(int64_t bytes) const { return {base, offset + bytes}; }
-  bool Is(const Place& other) const {
-    return known() && base == other.base && offset == other.offset;
-  }
-};
 
 bool IsDirectCall(const Instruction& at) { return at.opcode == 0xe8; }
 
 // One way through the code, and what it has done to the stack.
 struct Path {
   uintptr_t pc = 0;
-  Place sp{kRsp};
-  Place fp{kRbp};
+  Place sp{kStackPointer};
+  Place fp{kFramePointer};
   Place last_call;  // The sp then.
   Place fp_source;  // Where the frame pointer was popped from. Unknown while it is the first one.
   Place pushed_fp;  // Where this path has saved it itself.
@@ -97,11 +82,10 @@ struct Path {
 
   std::optional<Rule> RuleAtReturn() const {
     // A call that never returns is followed by another function, which returns from where it began.
-    if (!sp.known() || sp.offset < 0 || sp.offset > kLargestFrame || sp.Is(last_call)) {
+    if (!sp.base || sp.offset < 0 || sp.offset > kLargestFrame || sp.Is(last_call)) {
       return std::nullopt;
     }
-    Rule rule{.base = sp.base == kRsp ? kStackPointer : kFramePointer,
-              .cfa_offset = static_cast<int32_t>(sp.offset + kWord)};
+    Rule rule{.base = *sp.base, .cfa_offset = static_cast<int32_t>(sp.offset + kWord)};
     if (!fp_source.known()) return rule;
     if (fp_source.base != sp.base) return std::nullopt;
     rule.fp = Rule::Fp::kAtCfa;
@@ -110,60 +94,37 @@ struct Path {
   }
 };
 
-class Search {
- public:
-  explicit Search(const Memory& code) : code_(code) {}
+// Two calls of one function find the stack aligned alike.
+bool IsMisaligned(const Path& path) {
+  return path.last_call.known() && path.sp.base == path.last_call.base &&
+         (path.sp.offset - path.last_call.offset) % (2 * kWord) != 0;
+}
 
-  std::optional<Rule> From(ProgramCounter pc) {
-    Path first{.pc = pc.address()};
-    if (pc.after_call()) first.last_call = first.sp;
-    Queue(first);
-    for (size_t next = 0; next < count_; ++next) {
-      if (const auto rule = Follow(paths_[next])) return rule;
+std::optional<Rule> FollowBlock(const Memory& code, Path path, PathSearch<Path>& search) {
+  while (search.Step()) {
+    const auto at = x86::Decode(code, path.pc);
+    if (!at || at->is_indirect_jump() || (at->is_call() && IsMisaligned(path))) break;
+    if (at->is_return()) return path.RuleAtReturn();
+    path.pc += at->size;
+    if (at->is_branch()) search.Queue(path);
+    if (at->is_branch() || at->is_direct_jump()) {
+      path.pc += at->immediate;
+      search.Queue(path);
+      break;
     }
-    return std::nullopt;
+    path.Execute(*at);
   }
+  return std::nullopt;
+}
 
- private:
-  void Queue(const Path& path) {
-    const auto same = [&](const Path& other) {
-      return other.pc == path.pc && other.sp.offset == path.sp.offset;
-    };
-    if (count_ < paths_.size() && std::none_of(paths_.begin(), paths_.begin() + count_, same)) {
-      paths_[count_++] = path;
-    }
-  }
-
-  // Runs to the end of a block.
-  std::optional<Rule> Follow(Path path) {
-    for (; steps_left_ > 0; --steps_left_) {
-      const auto at = x86::Decode(code_, path.pc);
-      if (!at || at->is_indirect_jump()) break;
-      if (at->is_return()) return path.RuleAtReturn();
-      path.pc += at->size;
-      if (at->is_branch()) Queue(path);
-      if (at->is_branch() || at->is_direct_jump()) {
-        path.pc += at->immediate;
-        Queue(path);
-        break;
-      }
-      // Two calls of one function find the stack aligned alike.
-      if (at->is_call() && path.last_call.known() && IsMisaligned(path)) break;
-      path.Execute(*at);
-    }
-    return std::nullopt;
-  }
-
-  static bool IsMisaligned(const Path& path) {
-    return path.sp.base == path.last_call.base &&
-           (path.sp.offset - path.last_call.offset) % (2 * kWord) != 0;
-  }
-
-  const Memory& code_;
-  std::array<Path, 256> paths_;
-  size_t count_ = 0;
-  size_t steps_left_ = 4096;
-};
+std::optional<Rule> FindReturn(const Memory& code, ProgramCounter pc) {
+  Path first{.pc = pc.address()};
+  if (pc.after_call()) first.last_call = first.sp;
+  const auto follow = [&](const Path& path, PathSearch<Path>& search) {
+    return FollowBlock(code, path, search);
+  };
+  return PathSearch<Path>().From(first, follow);
+}
 
 // A thread begins in `exit(main())` or `pthread_exit(body())`, where the inner call is indirect.
 bool PassesResultOn(const Memory& code, uintptr_t address) {
@@ -175,13 +136,15 @@ bool PassesResultOn(const Memory& code, uintptr_t address) {
     const auto at = x86::Decode(code, address - size);
     return at && at->size == size && at->is_call() && !IsDirectCall(*at);
   };
-  return outer && IsDirectCall(*outer) && (is_inner(2) || is_inner(3));
+  return outer && IsDirectCall(*outer) && (is_inner(2) || is_inner(3)) &&
+         !FindReturn(code, ProgramCounter::Interrupted(address + move->size + outer->size +
+                                                       outer->immediate));
 }
 
 }  // namespace
 
 std::optional<Rule> RuleFromCode(const Memory& code, ProgramCounter pc) {
-  if (const auto rule = Search(code).From(pc)) return rule;
+  if (const auto rule = FindReturn(code, pc)) return rule;
   if (!pc.after_call() || !PassesResultOn(code, pc.address())) return std::nullopt;
   return Rule{.cfa = Rule::Cfa::kOutermost};
 }
