@@ -55,7 +55,7 @@ def pytest_generate_tests(metafunc):
     everything = metafunc.config.getoption("all_runtimes")
     runtimes = discovery.every_version() if everything else discovery.defaults()
     if metafunc.config.getoption("arm64"):
-        runtimes = arm64.runtimes()
+        runtimes = arm64.runtimes(everything)
     for fixture, family in {"jvm": "jdk", "dotnet": "dotnet", "runtime": ""}.items():
         if fixture in metafunc.fixturenames:
             values = [_parameter(name, runtime) for name, runtime in runtimes.items()

@@ -4,13 +4,14 @@ import functools
 import os
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from testbed import discovery, sources
+from testbed import arm64_dotnet, discovery, sources
 from testbed.cache import cached_folder
 from testbed.paths import BUILD, CACHE
-from testbed.runtimes import Jvm, Runtime
+from testbed.runtimes import Dotnet, Jvm, Runtime
 
 ROOT = Path(os.environ.get("HOTWICK_ARM64_ROOT") or CACHE / "arm64")
 CLI = Path(os.environ.get("HOTWICK_ARM64") or BUILD / "arm64/bin/hotwick")
@@ -48,6 +49,39 @@ class EmulatedJvm(Jvm):
                 *map(str, sources.java_files())]
 
 
+@dataclass(frozen=True)
+class EmulatedDotnet(Dotnet):
+    """Its programs are compiled by this machine's SDK, which is in `home` and may be newer."""
+
+    sdk_version: int = 0
+
+    @property
+    def name(self) -> str:
+        return f"dotnet-{self.version}-arm64"
+
+    @property
+    def _installation(self) -> Path:
+        return arm64_dotnet.installation(Dotnet(self.home, self.sdk_version), self.version)
+
+    def _part(self, folder: str) -> Path:
+        version = self.sdk_version if folder == "sdk" else self.version
+        return max(path for home in (self.home, self._installation)
+                   for path in (home / folder).glob(f"{version}.*"))
+
+    def _command(self, folder: Path, main: str, flags: Sequence[str],
+                 libraries: list[str]) -> list[str]:
+        return [str(emulated(self._installation / "dotnet")), *flags, str(folder / f"{main}.dll")]
+
+
+def _dotnets(every_version: bool) -> dict[str, Runtime | None]:
+    sdk = discovery.default_dotnet()
+    if sdk is None:
+        return {"dotnet-arm64": None}
+    return {f"dotnet-{version}-arm64": EmulatedDotnet(sdk.home, version, sdk_version=sdk.version)
+            for version in discovery.DOTNET_VERSIONS
+            if version == sdk.version or every_version and version < sdk.version}
+
+
 def _jvms() -> dict[str, Runtime | None]:
     found: dict[str, Runtime | None] = {}
     for java in sorted(ROOT.glob("usr/lib/jvm/java-[0-9][0-9]-openjdk-arm64/bin/java")):
@@ -58,6 +92,6 @@ def _jvms() -> dict[str, Runtime | None]:
 
 
 @functools.cache
-def runtimes() -> dict[str, Runtime | None]:
+def runtimes(every_version: bool) -> dict[str, Runtime | None]:
     """Each by name, or None where it is absent."""
-    return {**_jvms()}
+    return {**_jvms(), **_dotnets(every_version)}
