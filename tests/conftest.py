@@ -37,6 +37,7 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     if config.getoption("arm64"):
         Hotwick.path = arm64.emulated(arm64.CLI)
+        arm64.compile_for_arm64()
     os.environ.update(DIRECT)
     # As Ctrl-C does, this lets the fixtures end the processes that they started.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -25,6 +25,7 @@ def bytes_at(stacks, runtime, site):
 
 
 @pytest.mark.parametrize("attached", [False, True], ids=["launched", "attached"])
+@pytest.mark.emulated
 def test_sites_have_their_bytes_and_only_the_leak_lives(sampling_runtime, hotwick, attach_first,
                                                         attached):
     runtime = sampling_runtime

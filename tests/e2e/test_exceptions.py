@@ -43,6 +43,7 @@ def check_storm(runtime, of_type):
 
 
 @pytest.mark.parametrize("arrival", ["launched", "attached"])
+@pytest.mark.emulated
 def test_counts_are_exact_and_a_storm_is_sampled(runtime, hotwick, attach_first, arrival):
     record = hotwick.launch if arrival == "launched" else attach_first
     profile = record(runtime.workload("Throws", STORM), "-e", "exceptions")

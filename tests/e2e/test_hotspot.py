@@ -68,6 +68,7 @@ def test_inlined_frames_have_their_true_callers(jvm, hotwick):
     ["-XX:-TieredCompilation", "-XX:+UseSerialGC"],
     ["-XX:CompileCommand=quiet", "-XX:CompileCommand=exclude,Transitions::many"],
 ], ids=["tiered", "interpreted", "optimised", "mixed"])
+@pytest.mark.emulated
 def test_stubs_and_transitions_have_their_true_callers(jvm, hotwick, flags):
     flags = ["-XX:-MethodFlushing", *flags]
     profile = hotwick.launch(jvm.workload("Transitions", 1.5, flags=flags), *FAST)

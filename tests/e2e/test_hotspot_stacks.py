@@ -36,6 +36,7 @@ def test_a_storm_leaves_stacks_whole(jvm, hotwick, tmp_path, part):
     assert stacks.share("[broken: *") + stacks.share("[unknown]") < 2
 
 
+@pytest.mark.emulated
 def test_a_walk_passes_through_jni_in_both_directions(jvm, hotwick, tmp_path):
     library = jni_library(jvm, "storms", tmp_path, "-O2")
     # Where `burn` is inlined, the JIT's debug info gives it some instructions of its caller.

@@ -240,6 +240,7 @@ def generator(tmp_path_factory):
     return library
 
 
+@pytest.mark.emulated
 def test_generated_code_has_the_name_that_it_had_then(runtime, record, generator):
     other_keys = 0 if record.__name__ == "launch" else 40
     profile = record(runtime.workload("Generator", generator, 1, other_keys), "-i", "1ms")

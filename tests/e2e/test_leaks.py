@@ -80,6 +80,7 @@ def test_a_bounded_cache_beside_garbage_is_no_leak(sampling_runtime, hunt):
     assert hunt(sampling_runtime.workload("Leaks", SECONDS, "cache"))["leaks"] == []
 
 
+@pytest.mark.emulated
 def test_a_launched_program_that_ends_by_itself_has_its_paths(sampling_runtime, hotwick):
     command = sampling_runtime.workload("Leaks", SECONDS, "map")
     *its_own, last = hotwick.run("leaks", "--json", "--", *command).stdout.splitlines()

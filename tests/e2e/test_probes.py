@@ -56,6 +56,7 @@ def test_a_busy_method_is_counted_exactly_and_timed_in_part(runtime, target, pro
         assert ("one call in 16 was timed" in trace.process.stderr) != all_timed
 
 
+@pytest.mark.emulated
 def test_slow_calls_come_with_their_values_and_stacks(runtime, target, probe):
     nap = runtime.method("Probed.nap")
     trace = probe(target, "trace", nap, "--slower-than", "300ms")
@@ -161,6 +162,7 @@ def test_a_probe_that_costs_too_much_turns_itself_off(runtime, target, probe):
                      trace.process.stderr)
 
 
+@pytest.mark.emulated
 def test_log_shows_locals_arguments_and_statics(runtime, target, probe):
     source = source_of(runtime)
     log = probe(target, "log", f"{source.name}:{line_of(source, 'adding')}",

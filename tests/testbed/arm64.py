@@ -10,7 +10,8 @@ from pathlib import Path
 
 from testbed import arm64_dotnet, discovery, sources
 from testbed.cache import cached_folder
-from testbed.paths import BUILD, CACHE
+from testbed.paths import BUILD, CACHE, WORKLOADS
+from testbed.process import run
 from testbed.runtimes import Dotnet, Jvm, Runtime
 
 ROOT = Path(os.environ.get("HOTWICK_ARM64_ROOT") or CACHE / "arm64")
@@ -19,16 +20,35 @@ CLI = Path(os.environ.get("HOTWICK_ARM64") or BUILD / "arm64/bin/hotwick")
 _PROCESSOR = os.environ.get("QEMU_CPU", "max,pauth-impdef=on,sve=off")
 
 
-def emulated(program: Path, *arguments: str) -> Path:
-    """A script of the same name, which becomes the emulator and so keeps its process id."""
-    words = ["qemu-aarch64", "-cpu", _PROCESSOR, "-L", str(ROOT), str(program), *arguments]
+def _script(name: str, words: Sequence[str]) -> Path:
     text = f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n'
 
     def write(folder: Path) -> None:
-        (folder / program.name).write_text(text)
-        (folder / program.name).chmod(0o755)
+        (folder / name).write_text(text)
+        (folder / name).chmod(0o755)
 
-    return cached_folder(f"arm64-{program.name}", text, write) / program.name
+    return cached_folder(f"arm64-{name}", text, write) / name
+
+
+def _preload() -> Path:
+    source = WORKLOADS / "native/readable_runs.c"
+
+    def build(folder: Path) -> None:
+        run(["gcc", "-shared", "-fPIC", "-o", folder / "preload.so", source])
+
+    return cached_folder("arm64-preload", source.read_text(), build) / "preload.so"
+
+
+def emulated(program: Path) -> Path:
+    """A script of the same name, which becomes the emulator and so keeps its process id."""
+    return _script(program.name, ["env", f"LD_PRELOAD={_preload()}", "qemu-aarch64", "-U",
+                                  "LD_PRELOAD", "-cpu", _PROCESSOR, "-L", str(ROOT), str(program)])
+
+
+def compile_for_arm64() -> None:
+    """From now on `cc` is the cross compiler, and signs return addresses as newer systems do."""
+    compiler = _script("cc", ["aarch64-linux-gnu-gcc", "-mbranch-protection=standard"])
+    os.environ["PATH"] = f"{compiler.parent}:{os.environ['PATH']}"
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from testbed.cache import cached_folder
-from testbed.paths import HOTWICK, WORKLOADS
+from testbed.hotwick import Hotwick
+from testbed.paths import WORKLOADS
 from testbed.process import Process, run
 from testbed.profile import Profile
 from testbed.runtimes import Runtime
@@ -58,7 +59,7 @@ class Crasher:
     def launched(self, runtime: Runtime, how: str, *options: str, flags: Sequence[str] = (),
                  env: Mapping[str, str] | None = None) -> Death:
         output = self.folder / "launched.wick"
-        both = self.start([HOTWICK, "record", "-o", output, *options, "--",
+        both = self.start([Hotwick.path, "record", "-o", output, *options, "--",
                            *command(runtime, flags)], env=env)
         return Death(Profile(output, both), status_of(both, how + "\n"))
 
@@ -67,7 +68,7 @@ class Crasher:
         """The recorder, and its profile with the target."""
         target = self.start(command(runtime, flags), env=env)
         output = self.folder / "attached.wick"
-        recorder = self.start([HOTWICK, "record", "-o", output, *options, "--pid", target.pid],
+        recorder = self.start([Hotwick.path, "record", "-o", output, *options, "--pid", target.pid],
                               ready="recording")
         return recorder, Profile(output, target)
 

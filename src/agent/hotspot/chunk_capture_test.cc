@@ -7,6 +7,8 @@
 #include <array>
 #include <vector>
 
+#include "arch/agent/hotspot/machine.h"
+
 namespace hotwick::hotspot {
 namespace {
 
@@ -78,7 +80,8 @@ TEST_F(Chunks, AreFollowedToWhereZgcHasMovedThem) {
   ZForwarding z{AddressOf(map), AddressOf(none), 1, kOffsetMask, 0, 8, 16, 24};
   // The reference has the first colour.
   const auto follow = [&](uintptr_t good_colour) {
-    return z.Follow(route_, 0x1000, base + kOldOffset, 0xf000 ^ good_colour);
+    return z.Follow(route_, 0x1000 ^ kInvertedColourBits, base + kOldOffset,
+                    0xf000 ^ good_colour ^ kInvertedColourBits);
   };
   EXPECT_EQ(follow(0x2000), AddressOf(inner_));
   EXPECT_EQ(follow(0x8000), AddressOf(inner_));

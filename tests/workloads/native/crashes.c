@@ -14,7 +14,11 @@
 static volatile int sink;
 
 WAY void die_of_segv(void) {
+#ifdef __aarch64__
+  __asm__ volatile("mov x0, #0x10; mov x1, #0x1234; str w1, [x0]" ::: "x0", "x1");
+#else
   __asm__ volatile("mov $0x10, %%eax; mov $0x1234, %%ecx; mov %%ecx, (%%rax)" ::: "rax", "rcx");
+#endif
 }
 
 WAY void die_of_bus(void) {
@@ -24,7 +28,7 @@ WAY void die_of_bus(void) {
   sink = *(volatile char*)mmap(NULL, 4096, PROT_READ, MAP_SHARED, file, 0);
 }
 
-WAY void die_of_ill(void) { __asm__ volatile("ud2"); }
+WAY void die_of_ill(void) { __builtin_trap(); }
 
 WAY void die_of_fpe(void) { sink = (sink + 7) / sink; }
 
