@@ -58,7 +58,9 @@ def assert_total_is(stacks, seconds):
 
 @pytest.mark.emulated
 def test_split_is_within_three_points(runtime, record):
-    profile = record(runtime.workload("Split", 3), *EVERY_MILLISECOND)
+    # Replacing Main on the stack takes an emulator long enough to spoil the program's figures.
+    env = {"DOTNET_TC_QuickJitForLoops": "0"} if runtime.name.endswith("arm64") else None
+    profile = record(runtime.workload("Split", 3), *EVERY_MILLISECOND, env=env)
     samples = {name: profile.stacks.under(runtime.method(f"Split.{name}")).total()
                for name in ("sixty", "thirty", "ten")}
     assert sum(samples.values()) > 1000, profile.stacks

@@ -48,6 +48,7 @@ SHAPES = [re.compile(pattern) for pattern in (
 
 
 @pytest.mark.parametrize("tiering", ["1", "0"], ids=["tiered", "optimised"])
+@pytest.mark.emulated
 def test_every_shape_of_frame_has_its_true_callers(dotnet, record, tiering):
     stacks = record(dotnet.workload("Shapes", 1), *FAST,
                     env={"DOTNET_TieredCompilation": tiering}).stacks

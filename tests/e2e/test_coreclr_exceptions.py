@@ -49,6 +49,14 @@ def test_the_processors_faults_are_exceptions(throws):
         ("Throws.Divide", "Throws.Catch"): TIMES}
 
 
+@pytest.mark.emulated
+def test_a_fault_in_a_stub_counts_for_its_caller(dotnet, hotwick):
+    throws = hotwick.launch(dotnet.workload("StubFaults"), "-e", "exceptions").events("exception")
+    assert Counter(tuple(throw["stack"][-4:-1]) for throw in throws) == {
+        ("StubFaults.Main", "StubFaults.Catch", f"StubFaults.{name}"): 10
+        for name in ("Store", "Dispatch")}
+
+
 def test_a_rethrow_counts_again_where_the_runtime_announces_it(throws, dotnet):
     again = {("Throws.Rethrow", "Throws.Catch"): TIMES} if dotnet.version == 8 else {}
     assert stories(throws, "Again") == {("Throws.Rethrow Throws.Throw", "Throws.Rethrow"): TIMES,

@@ -25,6 +25,9 @@ def check_single_throws(runtime, of_type):
         runtime.method("Throws.wrap")] * 10
     assert [throw["caught_in"] for throw in of_type("Wrapper")] == [catcher] * 10
     for method, name in RUNTIME_ERRORS[runtime.family].items():
+        if method == "Throws.Divide" and runtime.name.endswith("arm64") and runtime.version > 8:
+            # No division faults there, so the JIT checks and calls this.
+            method = "Internal.Runtime.CompilerHelpers.ThrowHelpers.ThrowDivideByZeroException"
         assert [(throw["stack"][-2:], throw["caught_in"]) for throw in of_type(name)] == [
             ([method, name], catcher)] * 10
 

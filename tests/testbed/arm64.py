@@ -41,8 +41,13 @@ def _preload() -> Path:
 
 def emulated(program: Path) -> Path:
     """A script of the same name, which becomes the emulator and so keeps its process id."""
-    return _script(program.name, ["env", f"LD_PRELOAD={_preload()}", "qemu-aarch64", "-U",
-                                  "LD_PRELOAD", "-cpu", _PROCESSOR, "-L", str(ROOT), str(program)])
+    # By its real path, the C library can be found for its symbols.
+    libraries = f"LD_LIBRARY_PATH={ROOT}/lib/aarch64-linux-gnu"
+    # qemu misses code that is patched through a second mapping, such as .NET's write barrier.
+    one_mapping = "DOTNET_EnableWriteXorExecute=0"
+    return _script(program.name, ["env", f"LD_PRELOAD={_preload()}", one_mapping, "qemu-aarch64",
+                                  "-U", "LD_PRELOAD", "-E", libraries, "-cpu", _PROCESSOR,
+                                  "-L", str(ROOT), str(program)])
 
 
 def compile_for_arm64() -> None:

@@ -50,6 +50,7 @@ static class Hijacked
         new Thread(Collect).Start();
         double x = 1;
         Console.WriteLine("READY");
+        seconds += CpuSeconds();
         while (CpuSeconds() < seconds)
         {
             for (int round = 0; round < 100; round++, rounds++)
