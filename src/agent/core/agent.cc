@@ -23,6 +23,7 @@
 #include "agent/core/death_watch.h"
 #include "agent/core/event_session.h"
 #include "agent/core/heap_session.h"
+#include "agent/core/hubs.h"
 #include "agent/core/jitdump_marker.h"
 #include "agent/core/own_recorder.h"
 #include "agent/core/probe_session.h"
@@ -158,6 +159,8 @@ void Sample(void* shared_memory, const wire::StartWithEvents& start) {
     g_session.channel.Send(*refusal);
     return;
   }
+  // The search can be slow, and samples that come before its end would have no labels.
+  FindHubs();
   PumpSetup setup{*g_session.runtime, g_session.channel, output, heap, probe, max_depth,
                   g_session.signal,   g_session.stopping};
   const auto body = [](void* argument) -> void* {
