@@ -34,7 +34,7 @@ class OddFrames {
 
   // `rule` has led to `walk.frame`, whose pc follows no call.
   template <typename IsManaged>
-  static bool UndoHijack(Walk& walk, const unwind::Rule& /*rule*/, IsManaged is_managed) {
+  bool UndoHijack(Walk& walk, const unwind::Rule& /*rule*/, IsManaged is_managed) {
     const auto address = HijackedReturnAddress(walk.captured, walk.frame.sp - kSlotBytes);
     if (!address || !is_managed(*address)) return false;
     walk.frame.pc = unwind::ProgramCounter::AfterCall(*address);
@@ -45,7 +45,7 @@ class OddFrames {
   // are those of a function that was called, so they lead one word too far: to a stack pointer that
   // is not aligned as at any call.
   template <typename IsManaged>
-  static void MendNativeStep(Walk& walk, IsManaged is_managed) {
+  void MendNativeStep(Walk& walk, IsManaged is_managed) {
     constexpr uintptr_t kCallAlignment = 16;
     if (!walk.frame.pc.after_call() || walk.frame.sp % kCallAlignment == 0) return;
     const uintptr_t slot = walk.frame.sp - 2 * kSlotBytes;
