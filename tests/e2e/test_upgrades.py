@@ -66,7 +66,7 @@ def test_the_resident_agent_alone_goes_on_working(runtime, upgrade, start, tmp_p
     assert "another hotwick is recording it" in run([*record, "-d", "1s"], check=False).stderr
     run([record[0], "stop", "--pid", target.pid])
     recorder = start(record, ready="recording")
-    target.wait_for_cpu(0.3)
+    target.wait_for_cpu(1)
     assert caught_signals(target) == signals
     target.close()
     recorder.wait()
@@ -85,7 +85,7 @@ def test_musl_reaches_a_deleted_agent_through_a_new_one(dotnet, hotwick, start, 
     assert "another hotwick is recording it" in refused.stderr
     first.close()
     with hotwick.recording(target) as profile:
-        target.wait_for_cpu(0.3)
+        target.wait_for_cpu(1)
     assert profile.stacks.share("Split.Sixty") > 20
 
 
@@ -133,7 +133,7 @@ def start_newer(runtime, start, tmp_path):
 def test_a_newer_runtime_gets_the_fallback_and_refusals(runtime, start_newer, hotwick):
     target, java = start_newer("Split", 600), runtime.family == "jdk"
     with hotwick.recording(target, "-e", "all") as profile:
-        target.wait_for_cpu(0.5)
+        target.wait_for_cpu(1)
     assert profile.stacks.share(runtime.method("Split.sixty")) > 20
     assert ("come from AsyncGetCallTrace" if java else "there are no lines") in profile.notes
     assert "newer than hotwick knows, so there is no -e locks" in profile.notes
@@ -159,7 +159,7 @@ def test_the_heap_of_a_newer_runtime_is_not_walked(sampling_runtime, start_newer
 def test_a_newer_runtime_has_labels_only_if_they_pass_a_check(runtime, start_newer, hotwick):
     target = start_newer("Endpoints", "pool", 600)
     with hotwick.recording(target, "-i", "1ms") as profile:
-        target.wait_for_cpu(0.5)
+        target.wait_for_cpu(1)
     # The field that is checked came with JDK 24.
     passes = runtime.family == "dotnet" or runtime.version >= 24
     assert bool(profile.collapsed("--label", "endpoint=/cart")) == passes

@@ -31,7 +31,7 @@ constinit std::atomic<bool> g_unread = false;
 uint32_t InnerSlotOf(pthread_key_t key) {
   constexpr uint32_t kKeysPerTable = 32;
   if (RunsOnMusl()) return key * kWord;
-  return key < kKeysPerTable ? 0 : (2 * (key % kKeysPerTable) + 1) * kWord;
+  return key < kKeysPerTable ? KnownHub::kNoTable : (2 * (key % kKeysPerTable) + 1) * kWord;
 }
 
 KnownHub LearnSlots(const ProcessMemory& memory, uintptr_t address, pthread_key_t key) {
@@ -41,7 +41,9 @@ KnownHub LearnSlots(const ProcessMemory& memory, uintptr_t address, pthread_key_
   if (pthread_setspecific(key, &hub) != 0) return hub;
   for (int32_t slot = unwind::kControlBlockOffset; slot < kEnd && hub.slot == 0; slot += kWord) {
     auto value = memory.Load(unwind::ThreadPointer() + slot);
-    if (hub.inner_slot != 0 && value.value_or(0) != 0) value = memory.Load(*value + hub.inner_slot);
+    if (hub.inner_slot != KnownHub::kNoTable && value.value_or(0) != 0) {
+      value = memory.Load(*value + hub.inner_slot);
+    }
     if (value == reinterpret_cast<uintptr_t>(&hub)) hub.slot = slot;
   }
   pthread_setspecific(key, before);

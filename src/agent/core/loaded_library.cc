@@ -1,13 +1,17 @@
 #include "agent/core/loaded_library.h"
 
+#include <algorithm>
 #include <span>
 
 namespace hotwick::agent {
 
 LoadedLibrary::LoadedLibrary(const dl_phdr_info& file) : base_(file.dlpi_addr) {
   for (const Elf64_Phdr& segment : std::span(file.dlpi_phdr, file.dlpi_phnum)) {
-    if (segment.p_type != PT_DYNAMIC) continue;
-    dynamic_ = reinterpret_cast<const Elf64_Dyn*>(base_ + segment.p_vaddr);
+    const uintptr_t start = base_ + segment.p_vaddr;
+    if (segment.p_type == PT_DYNAMIC) dynamic_ = reinterpret_cast<const Elf64_Dyn*>(start);
+    if (segment.p_type != PT_LOAD) continue;
+    start_ = std::min(start_, start);
+    end_ = std::max(end_, start + segment.p_memsz);
   }
 }
 

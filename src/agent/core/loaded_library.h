@@ -21,13 +21,16 @@ class LoadedLibrary {
   uintptr_t Value(Elf64_Sxword tag) const;
   template <typename T>
   const T* Table(Elf64_Sxword tag) const {
-    // glibc has added the library's base to these, and musl has not.
+    // glibc has added the base to these, but not in the vDSO, which may be linked at any address.
+    // musl never has.
     const uintptr_t value = Value(tag);
-    return reinterpret_cast<const T*>(value < base_ ? base_ + value : value);
+    return reinterpret_cast<const T*>(start_ <= value && value < end_ ? value : base_ + value);
   }
 
  private:
   uintptr_t base_ = 0;
+  uintptr_t start_ = UINTPTR_MAX;  // These two are of its segments in memory.
+  uintptr_t end_ = 0;
   const Elf64_Dyn* dynamic_ = nullptr;
 };
 

@@ -59,8 +59,8 @@ void AddLabels(RawSample& sample, uintptr_t thread_pointer) {
   if (hook != nullptr) hook(thread_pointer, text);
   for (const KnownHub& hub : std::span(g_labels.hubs.data(), hubs)) {
     const uintptr_t value = hub.slot == 0 ? 0 : Load(text.memory(), thread_pointer + hub.slot);
-    text.Add(hub.inner_slot == 0 || value == 0 ? value
-                                               : Load(text.memory(), value + hub.inner_slot));
+    const bool is_table = hub.inner_slot != KnownHub::kNoTable && value != 0;
+    text.Add(is_table ? Load(text.memory(), value + hub.inner_slot) : value);
   }
   const size_t words = (text.size() + kWord - 1) / kWord;
   std::memset(room + text.size(), 0, words * kWord - text.size());

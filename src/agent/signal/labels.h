@@ -39,9 +39,11 @@ using LabelHook = void (*)(uintptr_t thread_pointer, LabelText& text);
 
 // A hub, and where in a thread's control block glibc has the value of its key.
 struct KnownHub {
+  static constexpr uint32_t kNoTable = UINT32_MAX;
+
   uintptr_t address;
   int32_t slot;         // From the thread pointer; 0 when that is not known.
-  uint32_t inner_slot;  // Unless 0, the slot points to a table that has the value here.
+  uint32_t inner_slot;  // Unless kNoTable, the slot points to a table that has the value here.
 };
 
 // Constant-initialised, and outlives every session.
