@@ -73,7 +73,7 @@ TEST(Pages, ADiscardSparesItsNeighbours) {
   constexpr size_t kBytes = 3 << 16;
   auto* bytes = static_cast<char*>(AllocatePages(kBytes));
   std::fill_n(bytes, kBytes, 1);
-  DiscardPages(bytes + 1, kBytes - 2);
+  DiscardBytes(bytes + 1, kBytes - 2);
   EXPECT_EQ(std::count(bytes + 1, bytes + kBytes - 1, 0), kBytes - 2);
   EXPECT_EQ(bytes[0] + bytes[kBytes - 1], 2);
   FreePages(bytes, kBytes);

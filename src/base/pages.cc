@@ -35,18 +35,21 @@ void FreePages(void* pages, size_t bytes) {
   if (pages != nullptr) munmap(pages, bytes);
 }
 
+// The kernel refuses pages that the program has locked with mlockall, and callers count on zeroes.
 void DiscardPages(void* pages, size_t bytes) {
-  // The kernel would round up to its own page size, and take a neighbour's bytes too.
+  if (madvise(pages, bytes, MADV_DONTNEED) == 0) return;
+  syscall(SYS_munlock, pages, bytes);
+  madvise(pages, bytes, MADV_DONTNEED);
+}
+
+void DiscardBytes(void* start, size_t bytes) {
   const size_t page = getauxval(AT_PAGESZ);
-  const size_t head = std::min(bytes, -reinterpret_cast<uintptr_t>(pages) % page);
+  const size_t head = std::min(bytes, -reinterpret_cast<uintptr_t>(start) % page);
   const size_t whole = (bytes - head) / page * page;
-  char* first = static_cast<char*>(pages) + head;
-  std::memset(pages, 0, head);
-  std::memset(first + whole, 0, bytes - head - whole);
-  // It refuses pages that the program has locked with mlockall, and callers count on zeroes.
-  if (whole == 0 || madvise(first, whole, MADV_DONTNEED) == 0) return;
-  syscall(SYS_munlock, first, whole);
-  madvise(first, whole, MADV_DONTNEED);
+  char* pages = static_cast<char*>(start) + head;
+  std::memset(start, 0, head);
+  DiscardPages(pages, whole);
+  std::memset(pages + whole, 0, bytes - head - whole);
 }
 
 }  // namespace hotwick::base

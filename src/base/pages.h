@@ -16,8 +16,11 @@ void PopulatePages(void* pages, size_t bytes);
 // Keeps the content, and leaves `pages` valid on failure.
 void* ResizePages(void* pages, size_t old_bytes, size_t new_bytes);
 void FreePages(void* pages, size_t bytes);
-// Keeps the addresses valid but gives the memory back; it reads as zeroes afterwards.
+// Keeps the addresses valid but gives the memory back; it reads as zeroes afterwards. So does the
+// rest of the last page, so this is for what AllocatePages gave.
 void DiscardPages(void* pages, size_t bytes);
+// The same for memory that may share its pages.
+void DiscardBytes(void* start, size_t bytes);
 
 // The base of whatever the agent makes with `new`, which then gives null rather than throwing.
 class PageAllocated {

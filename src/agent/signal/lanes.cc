@@ -20,7 +20,8 @@ void Lanes::RingBell() {
 
 void Lanes::WaitForBell(uint64_t timeout_ns) {
   base::FutexWait(bell_, 0, timeout_ns);
-  bell_.store(0);
+  // A plain store could be passed by the drain's first look at a lane.
+  bell_.exchange(0);
 }
 
 bool Lanes::AwaitDrain(uint64_t timeout_ns) {

@@ -142,7 +142,8 @@ class Lanes {
     return !lanes_[index].claimed.exchange(true, std::memory_order_acquire);
   }
   void Release(size_t index, size_t used) {
-    if (used == 0) lanes_[index].perishable.store(false, std::memory_order_relaxed);
+    // Release: pairs with the load in AwaitDrain, whose caller then frees what the walk has read.
+    if (used == 0) lanes_[index].perishable.store(false, std::memory_order_release);
     lanes_[index].used.store(static_cast<uint32_t>(used), std::memory_order_relaxed);
     lanes_[index].claimed.store(false, std::memory_order_release);
   }

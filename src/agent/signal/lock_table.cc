@@ -76,7 +76,7 @@ void LockWaits::Trim() {
   for (uint32_t free = 0; claimed < kSlots; ++claimed) {
     if (!states_[claimed].compare_exchange_strong(free, kTaken + kPin)) break;
   }
-  if (claimed == kSlots) base::DiscardPages(entries_.data(), sizeof(entries_));
+  if (claimed == kSlots) base::DiscardBytes(entries_.data(), sizeof(entries_));
   for (size_t slot = 0; slot < claimed; ++slot) states_[slot].store(0);
 }
 

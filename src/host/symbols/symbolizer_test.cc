@@ -7,6 +7,7 @@
 
 #include <random>
 
+#include "arch/host/symbols/instruction_set.h"
 #include "host/os/test_support.h"
 #include "host/symbols/dwarf_lines.h"
 #include "host/symbols/module_files.h"
@@ -48,10 +49,16 @@ class SymbolizerTest : public testing::Test {
   Symbolizer symbolizer_;
 };
 
-TEST_F(SymbolizerTest, NamesRealLibrariesAndTheVdso) {
+TEST_F(SymbolizerTest, NamesRealLibraries) {
   EXPECT_EQ(NameOfLoaded("libc.so.6", "read"), "read");
   EXPECT_EQ(NameOfLoaded("libstdc++.so.6", "_ZNSt6thread4joinEv"), "std::thread::join");
-  EXPECT_EQ(NameOfLoaded("linux-vdso.so.1", "__vdso_clock_gettime", "[vdso]"), "clock_gettime");
+}
+
+TEST_F(SymbolizerTest, NamesTheVdso) {
+  // On x86-64 it has a plain alias.
+  const bool is_x86 = kInstructionSet == CS_ARCH_X86;
+  const char* symbol = is_x86 ? "__vdso_clock_gettime" : "__kernel_clock_gettime";
+  EXPECT_EQ(NameOfLoaded("linux-vdso.so.1", symbol, "[vdso]"), is_x86 ? "clock_gettime" : symbol);
   EXPECT_FALSE(OpenVdso(kHexId));
 }
 

@@ -77,7 +77,7 @@ void Instantiations::ForgetCollectible() {
 }
 
 void Instantiations::Clear() {
-  if (count_ != 0) base::DiscardPages(g_table.data(), sizeof(g_table));
+  if (count_ != 0) base::DiscardBytes(g_table.data(), sizeof(g_table));
   g_full.store(false);
   count_ = 0;
   has_collectible_ = false;
