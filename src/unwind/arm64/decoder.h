@@ -56,7 +56,7 @@ struct Instruction {
 };
 
 // None for what traps.
-std::optional<Instruction> Decode(uint32_t word);
+std::optional<Instruction> Decode(uint32_t bits);
 
 inline std::optional<Instruction> Decode(const Memory& code, uintptr_t address) {
   return Decode(code.Load<uint32_t>(address).value_or(0));
