@@ -233,6 +233,11 @@ def test_the_heart_of_the_jdk_works_under_probes(target, probe, arguments):
     probing = probe(target, *arguments, "--max-cost", 0)
     assert ask(target, "library 100") == expected
     assert (ask(target, "load"), ask(target, "async 10")) == ("1", "90")
+    # `step` follows 8 calls at a time, so a burst has few hits if the walker gets no core.
+    for _ in range(100):
+        if len(probing.hits) >= 100:
+            break
+        assert ask(target, "library 100") == expected
     probing.wait_for_hits(100)
     probing.process.send_signal(signal.SIGINT)
     assert "would not replace" not in probing.finish().process.stderr
