@@ -97,7 +97,7 @@ Hresult DynamicMethodUnloaded(ComObject* /*self*/, FunctionId function) {
 }
 
 Hresult ThreadAssignedToOsThread(ComObject* /*self*/, ThreadId thread, uint32_t tid) {
-  g_profiler.ThreadStarted(thread, tid);
+  Profiler::ThreadStarted(thread, tid);
   return kOk;
 }
 

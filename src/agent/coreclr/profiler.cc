@@ -21,6 +21,9 @@
 #include "base/text.h"
 
 namespace hotwick::agent::coreclr {
+
+constinit ThreadNames g_thread_names;
+
 namespace {
 
 constexpr int kOldestMajor = 8;
@@ -112,12 +115,12 @@ void Profiler::Shutdown() {
 
 void Profiler::ThreadStarted(ThreadId thread, uint32_t tid) {
   ThreadObjects::Started(thread, tid);
-  threads_.Started(thread, tid);
+  g_thread_names.Started(thread, tid);
 }
 
 void Profiler::ThreadNamed(ThreadId thread, std::u16string_view name) {
   ComObject* info = info_.load();
-  if (info != nullptr && !shut_down_) threads_.Named(info, thread, name);
+  if (info != nullptr && !shut_down_) g_thread_names.Named(info, thread, name);
 }
 
 void Profiler::CollectionStarted(Generations collected, bool induced) {

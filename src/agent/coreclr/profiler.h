@@ -17,6 +17,9 @@
 
 namespace hotwick::agent::coreclr {
 
+// Apart from the Profiler, its zeroes take no room in the file.
+extern constinit ThreadNames g_thread_names;
+
 // What the runtime's callbacks do. There is one, however often the runtime loads the library.
 class Profiler final : public Runtime {
  public:
@@ -33,9 +36,9 @@ class Profiler final : public Runtime {
   void BeforeDynamicMethodUnload(FunctionId method) {
     gate_.BeforeUnload(20 * base::kNsPerMs, method);
   }
-  void ThreadStarted(ThreadId thread, uint32_t tid);
+  static void ThreadStarted(ThreadId thread, uint32_t tid);
   void BeforeThreadEnd(ThreadId thread) {
-    threads_.Ended(thread);
+    g_thread_names.Ended(thread);
     thread_objects_.BeforeEnd(thread);
   }
   void ThreadNamed(ThreadId thread, std::u16string_view name);
@@ -66,7 +69,6 @@ class Profiler final : public Runtime {
   std::atomic<ComObject*> info_ = nullptr;  // For callbacks, which need no gate.
   std::atomic<bool> shut_down_ = false;
   std::atomic<bool> may_be_dumping_ = true;
-  static inline constinit ThreadNames threads_;  // Apart, its zeroes take no room in the file.
   ThreadObjects thread_objects_;
   std::atomic<uint64_t> launched_ns_ = 0;  // 0 unless this session began with the runtime.
   const void* runtime_code_ = nullptr;     // Some address in the runtime's library.
