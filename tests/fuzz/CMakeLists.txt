@@ -27,7 +27,7 @@ if(HOTWICK_FUZZ)
     agent/probe/evaluator agent/probe/members agent/probe/operators agent/probe/patterns
     agent/probe/strings agent/probe/value_writer host/os/text host/recording/event_records host/recording/label_records
     host/probe/arguments
-    host/os/acting_as
+    host/os/acting_as host/os/utf16
     host/probe/expression host/probe/lexer host/probe/value host/symbols/bundle wire/dotnet_names
     wire/java_names)
   list(TRANSFORM readers REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.cc")
