@@ -1,6 +1,7 @@
 #include "agent/core/named_code.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <utility>
 
@@ -13,16 +14,17 @@ namespace hotwick::agent {
 using wire::Hub;
 
 bool NamedCode::Refresh() {
-  std::array<Hub, std::tuple_size_v<decltype(g_labels.hubs)>> hubs;
+  const auto read_hub = [&](uint32_t index) {
+    return memory_.Load<Hub>(g_labels.hubs[index].address).value_or(Hub{});
+  };
   const uint32_t count = g_labels.hub_count.load();
   uint64_t changes = 0;
-  for (uint32_t index = 0; index < count; ++index) {
-    hubs[index] = memory_.Load<Hub>(g_labels.hubs[index].address).value_or(Hub{});
-    changes += hubs[index].code_changes;
-  }
+  for (uint32_t index = 0; index < count; ++index) changes += read_hub(index).code_changes;
   if (std::exchange(changes_, changes) == changes) return false;
+  // Pairs with the release of code_changes. A copy has no order, so the rest of it can be older.
+  std::atomic_thread_fence(std::memory_order_acquire);
   ranges_.Clear();
-  for (uint32_t index = 0; index < count; ++index) AddRangesOf(hubs[index], index);
+  for (uint32_t index = 0; index < count; ++index) AddRangesOf(read_hub(index), index);
   base::HeapSort(ranges_, {}, &Range::start);
   uintptr_t reach = 0;
   for (Range& range : ranges_) range.reach = reach = std::max(reach, range.end);
@@ -61,6 +63,8 @@ const NamedCode::Range* NamedCode::Find(uintptr_t address, uint64_t time_ns) con
 
 std::string_view NamedCode::NameOf(const Range& range) {
   if (!memory_.Read(range.name, name_.data(), name_.size())) return {};
+  // Pairs with the fence between the clearing of a serial and the writing of a name.
+  std::atomic_thread_fence(std::memory_order_acquire);
   const auto now = memory_.Load<Hub::Range>(range.entry);
   if (!now || now->serial == 0 || now->added_ns != range.added_ns) return {};
   return {name_.data(), strnlen(name_.data(), name_.size())};
