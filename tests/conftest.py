@@ -17,7 +17,7 @@ from pathlib import Path
 
 import pytest
 
-from testbed import arm64, discovery
+from testbed import arm64, c_libraries, discovery
 from testbed.crashing import Crasher
 from testbed.daemon import DIRECT, Daemon
 from testbed.hotwick import Hotwick
@@ -94,6 +94,14 @@ def other_profiler(tmp_path_factory):
     run(["cc", "-shared", "-fPIC", "-o", library, WORKLOADS / "dotnet/other_profiler.c"])
     return {"CORECLR_ENABLE_PROFILING": "1", "CORECLR_PROFILER_PATH_64": str(library),
             "CORECLR_PROFILER": "{11111111-2222-3333-4444-555555555555}"}
+
+
+@pytest.fixture
+def on_musl(dotnet):
+    launcher = c_libraries.musl_launcher(dotnet)
+    if launcher is None:
+        pytest.skip(f"NuGet did not give {dotnet.name} for musl")
+    return lambda *workload: [launcher, *dotnet.workload(*workload)[1:]]
 
 
 @pytest.fixture

@@ -8,14 +8,6 @@ from testbed import c_libraries
 
 
 @pytest.fixture
-def on_musl(dotnet):
-    launcher = c_libraries.musl_launcher(dotnet)
-    if launcher is None:
-        pytest.skip(f"NuGet did not give {dotnet.name} for musl")
-    return lambda *workload: [launcher, *dotnet.workload(*workload)[1:]]
-
-
-@pytest.fixture
 def on_old_glibc(runtime):
     if not c_libraries.OLD_GLIBC.exists():
         pytest.skip("glibc 2.17 is absent")

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from testbed import c_libraries
 from testbed.paths import HOTWICK, WORKLOADS
 from testbed.process import run
 from testbed.profile import Profile
@@ -73,11 +72,8 @@ def test_the_resident_agent_alone_goes_on_working(runtime, upgrade, start, tmp_p
     assert Profile(tmp_path / "new.wick").stacks.share(runtime.method("Split.sixty")) > 20
 
 
-def test_musl_reaches_a_deleted_agent_through_a_new_one(dotnet, hotwick, start, tmp_path):
-    launcher = c_libraries.musl_launcher(dotnet)
-    if launcher is None:
-        pytest.skip(f"NuGet did not give {dotnet.name} for musl")
-    target = start([launcher, *dotnet.workload("Split", 600)[1:]])
+def test_musl_finds_a_deleted_agent_and_loads_no_other(on_musl, hotwick, start, tmp_path):
+    target = start(on_musl("Split", 600))
     old = install(tmp_path / "old")
     first = start([old / "bin/hotwick", "record", "--pid", target.pid], ready="recording")
     shutil.rmtree(old)
@@ -87,6 +83,8 @@ def test_musl_reaches_a_deleted_agent_through_a_new_one(dotnet, hotwick, start, 
     with hotwick.recording(target) as profile:
         target.wait_for_cpu(1)
     assert profile.stacks.share("Split.Sixty") > 20
+    maps = Path(f"/proc/{target.pid}/maps").read_text()
+    assert set(re.findall(r"\S*libhotwick\.so", maps)) == {str(old / AGENT)}
 
 
 def test_of_two_agents_at_a_launch_only_the_first_works(runtime, hotwick, tmp_path):

@@ -11,6 +11,7 @@
 #include "host/attach/coreclr_ipc.h"
 #include "host/attach/coreclr_settings.h"
 #include "host/os/paths.h"
+#include "host/os/process.h"
 #include "host/os/target_root.h"
 #include "host/os/unix_socket.h"
 
@@ -39,13 +40,8 @@ enum Hresult : uint32_t {
 
 bool HoldsSocket(pid_t pid, uint64_t inode) {
   const std::string wanted = fmt::format("socket:[{}]", inode);
-  std::error_code error;
-  std::error_code ignored;
-  std::filesystem::directory_iterator entry(fmt::format("/proc/{}/fd", pid), error);
-  for (; !error && entry != std::filesystem::end(entry); entry.increment(error)) {
-    if (std::filesystem::read_symlink(entry->path(), ignored) == wanted) return true;
-  }
-  return false;
+  return os::FindDescriptor(pid, [&](const std::string& link) { return link == wanted; })
+      .has_value();
 }
 
 // The kernel knows where the process listens, whatever its TMPDIR, its pid in its own namespace and

@@ -134,7 +134,7 @@ bool HotSpotIsListening(pid_t pid, const std::string& path) {
   constexpr int kColumnsBeforeInode = 6;
   const auto table = os::ReadFile(fmt::format("/proc/{}/net/unix", pid));
   if (!table) return false;
-  std::vector<fs::path> sockets;
+  std::vector<std::string> sockets;
   std::istringstream lines(*table);
   for (std::string line; std::getline(lines, line);) {
     // The JVM binds to this name, and then renames the socket.
@@ -144,13 +144,10 @@ bool HotSpotIsListening(pid_t pid, const std::string& path) {
     for (int i = 0; i <= kColumnsBeforeInode; ++i) columns >> inode;
     sockets.emplace_back(fmt::format("socket:[{}]", inode));
   }
-  if (sockets.empty()) return false;
-  std::error_code failure;
-  for (fs::directory_iterator fd(fmt::format("/proc/{}/fd", pid), failure), end; fd != end;
-       fd.increment(failure)) {
-    if (std::ranges::count(sockets, fs::read_symlink(fd->path(), failure)) != 0) return true;
-  }
-  return false;
+  const auto listens = [&](const std::string& link) {
+    return std::ranges::count(sockets, link) != 0;
+  };
+  return !sockets.empty() && os::FindDescriptor(pid, listens);
 }
 
 bool HotSpotRenewsSocket(const Target& target) {

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 
+#include <filesystem>
 #include <memory>
 #include <string_view>
 
@@ -115,6 +116,19 @@ std::vector<pid_t> ListProcesses() { return ListNumberedEntries("/proc"); }
 
 std::vector<pid_t> ListThreads(pid_t pid) {
   return ListNumberedEntries(fmt::format("/proc/{}/task", pid));
+}
+
+std::optional<int> FindDescriptor(pid_t pid,
+                                  const std::function<bool(const std::string& link)>& wanted) {
+  namespace fs = std::filesystem;
+  std::error_code failure;
+  for (fs::directory_iterator entry(fmt::format("/proc/{}/fd", pid), failure), end;
+       !failure && entry != end; entry.increment(failure)) {
+    std::error_code closed;
+    const std::string link = fs::read_symlink(entry->path(), closed);
+    if (!closed && wanted(link)) return LeadingNumber<int>(entry->path().filename().string());
+  }
+  return std::nullopt;
 }
 
 std::string PathInside(pid_t pid, const std::string& path) {

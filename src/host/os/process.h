@@ -3,7 +3,9 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -48,6 +50,10 @@ Result<std::string> ReadThreadName(pid_t pid, pid_t tid);
 // Both are empty once there is nothing to list.
 std::vector<pid_t> ListProcesses();
 std::vector<pid_t> ListThreads(pid_t pid);
+
+// A descriptor of the process whose link in /proc is as wanted.
+std::optional<int> FindDescriptor(pid_t pid,
+                                  const std::function<bool(const std::string& link)>& wanted);
 
 // How we reach `path` of the process's own file system.
 std::string PathInside(pid_t pid, const std::string& path);

@@ -51,6 +51,16 @@ TEST(Process, ListsProcessesAndThreads) {
   EXPECT_EQ(ReadTaskStatus(INT32_MAX).error().error_number, ENOENT);
 }
 
+TEST(Process, FindsADescriptorByItsLink) {
+  const ScratchFolder folder;
+  const std::string path = folder.Write("held", "x");
+  const auto is_held = [&](const std::string& link) { return link == path; };
+  EXPECT_EQ(FindDescriptor(getpid(), is_held), std::nullopt);
+  const auto file = Open(path, O_PATH);
+  EXPECT_EQ(FindDescriptor(getpid(), is_held), file->get());
+  EXPECT_EQ(FindDescriptor(INT32_MAX, is_held), std::nullopt);
+}
+
 TEST(Process, MappingsKeepSpacesAndMarkDeletedFiles) {
   const ScratchFolder folder;
   const std::string path = folder.Write("two  words.so", "x");

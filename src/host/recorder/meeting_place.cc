@@ -67,9 +67,13 @@ bool IsMusl(const os::Mapping& mapping) {
   return name.starts_with("ld-musl") || name == "libc.so";
 }
 
+bool IsDeletedAgent(const std::string& link) {
+  return link.ends_with(fmt::format("/{} (deleted)", kAgentName));
+}
+
 // Any other file would only pass the call on to this one, and stay loaded. The path of a file that
 // has gone may not be the one that the loader knows it by, but glibc's also finds it by its soname.
-// musl's cannot find it at all.
+// musl's needs the very file, which the agent holds open for that.
 std::string ResidentAgent(pid_t pid, const os::TargetRoot& root) {
   const auto mappings = os::ReadMappings(pid);
   if (!mappings) return {};
@@ -77,6 +81,9 @@ std::string ResidentAgent(pid_t pid, const os::TargetRoot& root) {
     if (fs::path(mapping.path).filename() != kAgentName) continue;
     if (!mapping.deleted) return root.OwnPath(mapping.path);
     if (std::ranges::none_of(*mappings, IsMusl)) return kAgentName;
+    if (const auto held = os::FindDescriptor(pid, IsDeletedAgent)) {
+      return fmt::format("/proc/self/fd/{}", *held);
+    }
   }
   return {};
 }
