@@ -1,6 +1,6 @@
 #pragma once
 
-// What both architectures' RuleFromCode share.
+// The search of machine code behind RuleFromCode.
 
 #include <algorithm>
 #include <array>
@@ -8,10 +8,17 @@
 #include <cstdint>
 #include <optional>
 
+#include "unwind/context.h"
+#include "unwind/memory.h"
 #include "unwind/registers.h"
 #include "unwind/rule.h"
 
 namespace hotwick::unwind {
+
+// Each architecture defines these two.
+std::optional<Rule> FindReturn(const Memory& code, ProgramCounter pc);
+// A thread begins in `exit(main())` or `pthread_exit(body())`, where the inner call is indirect.
+bool PassesResultOn(const Memory& code, uintptr_t address);
 
 inline constexpr int64_t kLargestFrame = 1 << 20;
 

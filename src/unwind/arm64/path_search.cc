@@ -1,7 +1,6 @@
-#include "unwind/rule_from_code.h"
+#include "unwind/path_search.h"
 
 #include "unwind/arm64/decoder.h"
-#include "unwind/path_search.h"
 
 namespace hotwick::unwind {
 namespace {
@@ -116,6 +115,8 @@ std::optional<Rule> FollowBlock(const Memory& code, Path path, PathSearch<Path>&
   return std::nullopt;
 }
 
+}  // namespace
+
 std::optional<Rule> FindReturn(const Memory& code, ProgramCounter pc) {
   Path first{.pc = pc.address()};
   first.link.origin.lost = pc.after_call();
@@ -125,20 +126,11 @@ std::optional<Rule> FindReturn(const Memory& code, ProgramCounter pc) {
   return PathSearch<Path>().From(first, follow);
 }
 
-// A thread begins in `exit(main())` or `pthread_exit(body())`, where the inner call is indirect.
 bool PassesResultOn(const Memory& code, uintptr_t address) {
   const auto inner = arm64::Decode(code, address - kInstructionBytes);
   const auto outer = arm64::Decode(code, address);
   return inner && !inner->is_direct_call() && outer && outer->is_direct_call() &&
          !FindReturn(code, ProgramCounter::Interrupted(address + outer->immediate));
-}
-
-}  // namespace
-
-std::optional<Rule> RuleFromCode(const Memory& code, ProgramCounter pc) {
-  if (const auto rule = FindReturn(code, pc)) return rule;
-  if (!pc.after_call() || !PassesResultOn(code, pc.address())) return std::nullopt;
-  return Rule{.cfa = Rule::Cfa::kOutermost};
 }
 
 }  // namespace hotwick::unwind

@@ -1,6 +1,5 @@
-#include "unwind/rule_from_code.h"
-
 #include "unwind/path_search.h"
+
 #include "unwind/x86_64/decoder.h"
 
 namespace hotwick::unwind {
@@ -117,6 +116,8 @@ std::optional<Rule> FollowBlock(const Memory& code, Path path, PathSearch<Path>&
   return std::nullopt;
 }
 
+}  // namespace
+
 std::optional<Rule> FindReturn(const Memory& code, ProgramCounter pc) {
   Path first{.pc = pc.address()};
   if (pc.after_call()) first.last_call = first.sp;
@@ -126,7 +127,6 @@ std::optional<Rule> FindReturn(const Memory& code, ProgramCounter pc) {
   return PathSearch<Path>().From(first, follow);
 }
 
-// A thread begins in `exit(main())` or `pthread_exit(body())`, where the inner call is indirect.
 bool PassesResultOn(const Memory& code, uintptr_t address) {
   constexpr uint8_t kRdi = 7;
   const auto move = x86::Decode(code, address);
@@ -139,14 +139,6 @@ bool PassesResultOn(const Memory& code, uintptr_t address) {
   return outer && IsDirectCall(*outer) && (is_inner(2) || is_inner(3)) &&
          !FindReturn(code, ProgramCounter::Interrupted(address + move->size + outer->size +
                                                        outer->immediate));
-}
-
-}  // namespace
-
-std::optional<Rule> RuleFromCode(const Memory& code, ProgramCounter pc) {
-  if (const auto rule = FindReturn(code, pc)) return rule;
-  if (!pc.after_call() || !PassesResultOn(code, pc.address())) return std::nullopt;
-  return Rule{.cfa = Rule::Cfa::kOutermost};
 }
 
 }  // namespace hotwick::unwind
