@@ -8,7 +8,7 @@
 #include "cli/agent_options.h"
 #include "cli/background_recording.h"
 #include "host/os/unix_socket.h"
-#include "host/recorder/agent_job.h"
+#include "host/recorder/jobs/agent_job.h"
 
 namespace hotwick::cli {
 namespace {

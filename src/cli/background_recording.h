@@ -8,7 +8,7 @@
 #include "cli/command.h"
 #include "cli/flight/keep_options.h"
 #include "cli/record_options.h"
-#include "host/recorder/background.h"
+#include "host/recorder/jobs/background.h"
 
 namespace hotwick::cli {
 

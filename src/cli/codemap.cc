@@ -9,8 +9,8 @@
 #include "cli/units.h"
 #include "host/os/process.h"
 #include "host/os/text.h"
-#include "host/recorder/attach_job.h"
 #include "host/recorder/codemap/code_sink.h"
+#include "host/recorder/jobs/attach_job.h"
 
 namespace hotwick::cli {
 namespace {

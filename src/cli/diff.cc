@@ -2,10 +2,10 @@
 #include <filesystem>
 
 #include "cli/command.h"
-#include "cli/diff_text.h"
-#include "cli/screen.h"
 #include "cli/selection.h"
 #include "cli/units.h"
+#include "cli/views/diff_text.h"
+#include "cli/views/screen.h"
 #include "host/analysis/lines.h"
 #include "host/export/diff_page.h"
 #include "wire/probe_plan.h"

@@ -3,9 +3,9 @@
 #include <filesystem>
 
 #include "cli/command.h"
-#include "cli/leaks_text.h"
-#include "cli/memory_json.h"
 #include "cli/record_target.h"
+#include "cli/views/leaks_text.h"
+#include "cli/views/memory_json.h"
 #include "host/os/file.h"
 #include "host/os/paths.h"
 #include "host/recording/reader.h"

@@ -4,8 +4,8 @@
 #include <array>
 #include <filesystem>
 
-#include "cli/summary.h"
 #include "cli/units.h"
+#include "cli/views/summary.h"
 #include "host/export/html_sources.h"
 #include "host/export/output.h"
 #include "host/os/text.h"

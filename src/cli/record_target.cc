@@ -1,8 +1,8 @@
 #include "cli/record_target.h"
 
 #include "cli/units.h"
-#include "host/recorder/attach_job.h"
-#include "host/recorder/launch_job.h"
+#include "host/recorder/jobs/attach_job.h"
+#include "host/recorder/jobs/launch_job.h"
 
 namespace hotwick::cli {
 namespace {

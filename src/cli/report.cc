@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "cli/command.h"
-#include "cli/report_json.h"
-#include "cli/report_text.h"
-#include "cli/screen.h"
 #include "cli/selection.h"
+#include "cli/views/report_json.h"
+#include "cli/views/report_text.h"
+#include "cli/views/screen.h"
 #include "host/analysis/lines.h"
 
 namespace hotwick::cli {

@@ -7,11 +7,11 @@
 
 #include "base/clock.h"
 #include "cli/events.h"
-#include "cli/labels_view.h"
 #include "cli/native_lines.h"
 #include "cli/progress.h"
 #include "cli/record_options.h"
 #include "cli/units.h"
+#include "cli/views/labels_view.h"
 #include "host/analysis/exhaustion.h"
 #include "host/analysis/labels.h"
 #include "host/import/import.h"

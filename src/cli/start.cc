@@ -1,6 +1,6 @@
 #include "cli/background_recording.h"
 #include "cli/command.h"
-#include "host/recorder/attach_job.h"
+#include "host/recorder/jobs/attach_job.h"
 
 namespace hotwick::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include "cli/record_options.h"
 #include "cli/units.h"
 #include "host/os/text.h"
-#include "host/recorder/background.h"
+#include "host/recorder/jobs/background.h"
 
 namespace hotwick::cli {
 namespace {

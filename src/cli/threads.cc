@@ -5,11 +5,11 @@
 
 #include "cli/command.h"
 #include "cli/record_options.h"
-#include "cli/screen.h"
-#include "cli/threads_text.h"
+#include "cli/views/screen.h"
+#include "cli/views/threads_text.h"
 #include "host/os/file.h"
 #include "host/os/paths.h"
-#include "host/recorder/attach_job.h"
+#include "host/recorder/jobs/attach_job.h"
 #include "host/recording/reader.h"
 #include "wire/virtual_tids.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "cli/daemon/config_file.h"
-#include "cli/json_parts.h"
+#include "cli/views/json_parts.h"
 #include "host/daemon/daemon.h"
 #include "host/daemon/finder.h"
 #include "host/daemon/status_server.h"

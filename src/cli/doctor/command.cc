@@ -10,11 +10,11 @@
 #include "cli/doctor/file_checks.h"
 #include "cli/doctor/kernel_checks.h"
 #include "cli/record_options.h"
-#include "cli/screen.h"
+#include "cli/views/screen.h"
 #include "host/attach/attach_check.h"
 #include "host/attach/target_text.h"
 #include "host/os/text.h"
-#include "host/recorder/meeting_place.h"
+#include "host/recorder/jobs/meeting_place.h"
 
 namespace hotwick::cli {
 namespace doctor {

@@ -9,7 +9,7 @@
 
 #include "host/attach/target_version.h"
 #include "host/os/target_root.h"
-#include "host/recorder/background.h"
+#include "host/recorder/jobs/background.h"
 #include "host/symbols/assembly_file.h"
 #include "host/symbols/module_files.h"
 #include "wire/give_way.h"

@@ -7,8 +7,8 @@
 #include <fstream>
 
 #include "host/os/file.h"
-#include "host/recorder/kernel_sampler.h"
-#include "host/recorder/perf_event.h"
+#include "host/recorder/triggers/kernel_sampler.h"
+#include "host/recorder/triggers/perf_event.h"
 
 namespace hotwick::cli::doctor {
 namespace {

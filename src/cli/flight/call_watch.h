@@ -4,7 +4,7 @@
 #include <map>
 
 #include "cli/probe/outcome.h"
-#include "host/recorder/probe_profile.h"
+#include "host/recorder/profiles/probe_profile.h"
 
 namespace hotwick::cli {
 

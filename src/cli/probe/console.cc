@@ -8,10 +8,10 @@
 
 #include "base/clock.h"
 #include "cli/command.h"
-#include "cli/event_view.h"
 #include "cli/probe/tally_text.h"
-#include "cli/screen.h"
 #include "cli/units.h"
+#include "cli/views/event_view.h"
+#include "cli/views/screen.h"
 #include "host/os/text.h"
 #include "host/probe/json.h"
 

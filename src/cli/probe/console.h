@@ -15,7 +15,7 @@
 #include "cli/probe/outbox.h"
 #include "cli/probe/outcome.h"
 #include "cli/probe/style.h"
-#include "host/recorder/probe_profile.h"
+#include "host/recorder/profiles/probe_profile.h"
 
 namespace hotwick::cli {
 

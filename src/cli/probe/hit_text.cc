@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "base/clock.h"
-#include "cli/report_parts.h"
 #include "cli/units.h"
+#include "cli/views/report_parts.h"
 #include "host/analysis/short_names.h"
 #include "host/os/text.h"
 #include "host/probe/json.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "cli/event_view.h"
+#include "cli/views/event_view.h"
 
 namespace hotwick::cli {
 namespace {

@@ -1,8 +1,8 @@
 // The report's part about a probe.
 
-#include "cli/event_view.h"
 #include "cli/probe/tally_text.h"
 #include "cli/units.h"
+#include "cli/views/event_view.h"
 
 namespace hotwick::cli {
 

@@ -4,8 +4,8 @@
 #include <map>
 #include <vector>
 
-#include "cli/report_parts.h"
 #include "cli/units.h"
+#include "cli/views/report_parts.h"
 #include "host/analysis/short_names.h"
 #include "host/probe/json.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/screen.h"
+#include "cli/views/screen.h"
 #include "host/analysis/probes.h"
 #include "host/probe/model.h"
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "cli/labels_view.h"
 #include "cli/record_options.h"
 #include "cli/record_target.h"
 #include "cli/top/session.h"
 #include "cli/units.h"
+#include "cli/views/labels_view.h"
 
 namespace hotwick::cli {
 namespace {

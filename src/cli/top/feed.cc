@@ -14,9 +14,9 @@
 
 #include "base/clock.h"
 #include "host/os/unix_socket.h"
-#include "host/recorder/attach_job.h"
 #include "host/recorder/follower.h"
-#include "host/recorder/launch_job.h"
+#include "host/recorder/jobs/attach_job.h"
+#include "host/recorder/jobs/launch_job.h"
 #include "host/recording/reader.h"
 
 namespace hotwick::cli::top {

@@ -6,10 +6,10 @@
 #include <ctime>
 
 #include "base/clock.h"
-#include "cli/json_parts.h"
-#include "cli/report_parts.h"
-#include "cli/screen.h"
 #include "cli/top/wording.h"
+#include "cli/views/json_parts.h"
+#include "cli/views/report_parts.h"
+#include "cli/views/screen.h"
 #include "host/os/text.h"
 
 namespace hotwick::cli::top {

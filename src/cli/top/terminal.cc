@@ -9,7 +9,7 @@
 #include <cstdlib>
 
 #include "base/clock.h"
-#include "cli/screen.h"
+#include "cli/views/screen.h"
 #include "host/os/text.h"
 
 namespace hotwick::cli::top {

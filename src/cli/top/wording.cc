@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "cli/json_parts.h"
-#include "cli/report_parts.h"
+#include "cli/views/json_parts.h"
+#include "cli/views/report_parts.h"
 #include "host/analysis/amounts.h"
 #include "host/analysis/short_names.h"
 #include "host/os/text.h"

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/clock.h"
-#include "host/recorder/attach_job.h"
+#include "host/recorder/jobs/attach_job.h"
 #include "host/recording/process_labels.h"
 
 namespace hotwick::daemon {

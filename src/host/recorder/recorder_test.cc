@@ -10,13 +10,13 @@
 #include <thread>
 
 #include "base/clock.h"
-#include "host/recorder/frame_catalog.h"
-#include "host/recorder/kernel_ledger.h"
-#include "host/recorder/kernel_stacks.h"
-#include "host/recorder/launch_plan.h"
-#include "host/recorder/perf_event.h"
-#include "host/recorder/thread_list.h"
-#include "host/recorder/thread_trigger.h"
+#include "host/recorder/jobs/launch_plan.h"
+#include "host/recorder/profiles/frame_catalog.h"
+#include "host/recorder/triggers/kernel_ledger.h"
+#include "host/recorder/triggers/kernel_stacks.h"
+#include "host/recorder/triggers/perf_event.h"
+#include "host/recorder/triggers/thread_list.h"
+#include "host/recorder/triggers/thread_trigger.h"
 #include "host/symbols/kernel_symbols.h"
 
 namespace hotwick::recorder {

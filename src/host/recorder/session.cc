@@ -9,7 +9,7 @@
 #include "host/os/process.h"
 #include "host/os/unix_socket.h"
 #include "host/recorder/codemap/code_sink.h"
-#include "host/recorder/pdb_answers.h"
+#include "host/recorder/profiles/pdb_answers.h"
 #include "host/recorder/work_limit.h"
 #include "wire/flight.h"
 #include "wire/messages.h"

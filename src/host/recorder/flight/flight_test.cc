@@ -9,7 +9,7 @@
 #include "host/recorder/flight/limits.h"
 #include "host/recorder/flight/rule_watch.h"
 #include "host/recorder/flight/saver.h"
-#include "host/recorder/frame_catalog.h"
+#include "host/recorder/profiles/frame_catalog.h"
 
 namespace hotwick::recorder {
 namespace {

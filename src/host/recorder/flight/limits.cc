@@ -8,7 +8,7 @@
 #include "host/os/process.h"
 #include "host/os/target_root.h"
 #include "host/recorder/cgroups.h"
-#include "host/recorder/memory_cgroup.h"
+#include "host/recorder/crashes/memory_cgroup.h"
 
 namespace hotwick::recorder {
 namespace {

@@ -11,7 +11,7 @@
 #include "host/os/machine.h"
 #include "host/os/process.h"
 #include "host/os/unix_socket.h"
-#include "host/recorder/background.h"
+#include "host/recorder/jobs/background.h"
 
 namespace hotwick::recorder {
 namespace {
