@@ -5,7 +5,7 @@ endif()
 add_subdirectory(libc)
 
 # The entry points are in the runtimes' folders, and exports.map names them.
-add_library(agent MODULE api_entry.cc exit_hook.cc own_file.cc libc/stand_ins.cc)
+add_library(agent MODULE api_entry.cc exit_hook.cc libc/stand_ins.cc)
 target_compile_options(agent PRIVATE ${HOTWICK_AGENT_FLAGS})
 target_link_libraries(agent PRIVATE hotwick_agent_hotspot hotwick_agent_coreclr
   stub_libc stub_libpthread stub_libdl)
