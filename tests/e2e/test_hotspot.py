@@ -78,6 +78,27 @@ def test_stubs_and_transitions_have_their_true_callers(jvm, hotwick, flags):
     assert profile.target.stdout == run(jvm.workload("Transitions", 0, flags=flags)).stdout
 
 
+@pytest.mark.parametrize("flags", [
+    ["-Xint"],
+    ["-Xbatch", "-XX:+UnlockDiagnosticVMOptions", "-XX:-InlineMathNatives", "-XX:-Inline"],
+], ids=["interpreted", "compiled"])
+@pytest.mark.emulated
+def test_a_built_in_of_the_interpreter_has_its_true_caller(jvm, hotwick, flags):
+    if jvm.version < 11 or (jvm.version >= 21 and "-Xint" not in flags):
+        pytest.skip("this JDK's interpreter calls no helpers here")
+    stacks = hotwick.launch(jvm.workload("Maths", 1, flags=flags), *FAST).stacks
+    helpers = stacks.where(lambda stack: "Interpreter" in stack[:-1])
+    # This helper leaves most of its frame unwritten, so a stale word can hide the true one.
+    roomy = helpers.under("__kernel_rem_pio2")
+    others = helpers.where(lambda stack: "__kernel_rem_pio2" not in stack)
+    assert others.total() > 100 and others.share("[broken: *") < 1
+    assert roomy.under("Maths.sines").total() >= roomy.total() / 2
+    assert roomy.under("Maths.powers").total() == 0
+    assert {after(stack, "Maths.main")[:3] for stack in helpers.under("Maths.main")} == {
+        ("Maths.round", "Maths.powers", "Interpreter"),
+        ("Maths.round", "Maths.sines", "Interpreter")}
+
+
 def test_code_that_is_freed_before_its_walk_is_counted_and_not_guessed(jvm, hotwick):
     flags = ["-XX:ReservedCodeCacheSize=3m", "-XX:-PrintWarnings"]
     profile = hotwick.launch(jvm.workload("Transitions", 1.5, flags=flags), *FAST)

@@ -18,6 +18,25 @@ bool HasNearFp(const agent::Walk& walk, const Site& site) {
   return site.frame_bytes > 0 && walk.frame.fp - walk.frame.sp < site.frame_bytes + kMostPushed;
 }
 
+// What a preserved register held before the frames below this one were called: it is still there,
+// or they have saved it. `meaning_of` is 0 for a word that cannot be it. Their frames hold stale
+// words too, so all that can be it must mean the same.
+template <typename MeaningOf>
+Value AcrossHelpers(const agent::Walk& walk, unwind::Register name, MeaningOf meaning_of) {
+  if (meaning_of(walk.registers[name]) != 0)
+    return {walk.registers[name], 0, Value::Origin::kOther};
+  Value found;
+  for (uintptr_t slot = walk.stack.start(); slot < walk.frame.sp; slot += sizeof(slot)) {
+    const auto word = walk.stack.Load(slot);
+    if (!word) return {};
+    const uintptr_t meaning = meaning_of(*word);
+    if (meaning == 0) continue;
+    if (found.known() && meaning != meaning_of(found.number)) return {};
+    found = {*word, 0, Value::Origin::kOther};
+  }
+  return found;
+}
+
 }  // namespace
 
 CallerSearch::Found CallerSearch::FromBlob(const agent::Walk& walk, const Site& site) {
@@ -106,7 +125,10 @@ CallerSearch::Found CallerSearch::FromInterpreter(const agent::Walk& walk,
     }
     // A return, an exception, or a jump to other code: OSR code, or a method's slow entry.
     const bool is_exit = stretch.part == InterpreterMap::Part::kExit;
-    const Value target = stop == Stop::kIndirectJump ? ahead_.jump_target() : Value{};
+    Value target = stop == Stop::kIndirectJump ? ahead_.jump_target() : Value{};
+    if (stop == Stop::kIndirectJump && !is_exit && !target.known()) {
+      target = ReturnAcrossHelper(walk);
+    }
     for (Caller caller : {ahead_.Returning(target),
                           ahead_.Returning(is_exit ? ahead_.reg(kThrowerNumber) : Value{}),
                           is_exit ? ahead_.CallerAtTop() : WithSenderSp(ahead_.CallerAtTop())}) {
@@ -117,13 +139,28 @@ CallerSearch::Found CallerSearch::FromInterpreter(const agent::Walk& walk,
   return std::nullopt;
 }
 
-// A frameless entry, such as Math.sin's, has called a helper. Few of those touch the register
-// with the caller's sp, and an interpreted caller is found by its fp anyway.
+// A frameless entry, such as Math.sin's, has called a helper, and then jumps to its caller. An
+// interpreted one is found by its fp, so any of the interpreter's return addresses will do.
+Value CallerSearch::ReturnAcrossHelper(const agent::Walk& walk) {
+  const auto parked = ParkedReturnRegister(sites_.code(), ahead_.pc());
+  if (!parked || !walk.frame.pc.after_call()) return {};
+  const InterpreterMap& interpreter = sites_.interpreter();
+  return AcrossHelpers(walk, *parked, [&](uintptr_t word) -> uintptr_t {
+    if (interpreter.Contains(word)) return interpreter.FramelessAt(word) ? 0 : 1;
+    const auto site = sites_.code().Contains(word)
+                          ? sites_.Find(unwind::ProgramCounter::AfterCall(word))
+                          : std::nullopt;
+    return site && site->is_return_address && site->kind != CodeKind::kStub ? word : 0;
+  });
+}
+
+// The same for the register with the caller's sp.
 Value CallerSearch::SenderSpAcrossHelper(const agent::Walk& walk, const Caller& caller) const {
   constexpr uintptr_t kLargestArguments = 128;
-  const uintptr_t sp = walk.registers[sites_.interpreter().sender_sp_register()];
-  if (sp - lowest_sp_ < kLargestArguments) return {sp, 0, Value::Origin::kOther};
-  if (!sites_.interpreter().Contains(caller.pc.number)) return {};
+  const Value sp = AcrossHelpers(
+      walk, sites_.interpreter().sender_sp_register(),
+      [&](uintptr_t word) { return word - lowest_sp_ < kLargestArguments ? word : 0; });
+  if (sp.known() || !sites_.interpreter().Contains(caller.pc.number)) return sp;
   return {lowest_sp_, 0, Value::Origin::kOther};
 }
 

@@ -3,6 +3,7 @@
 // How HotSpot uses the registers and the stack of arm64.
 
 #include <cstdint>
+#include <optional>
 
 #include "unwind/arm64/decoder.h"
 #include "unwind/registers.h"
@@ -50,6 +51,15 @@ inline int32_t PushedForCall(const unwind::Memory& code, uintptr_t address) {
     if (next->target != kNoRegister || next->base != kNoRegister) break;
   }
   return 0;
+}
+
+// If the jump that ends at `address` goes through a register that calls preserve, that register.
+inline std::optional<unwind::Register> ParkedReturnRegister(const unwind::Memory& code,
+                                                            uintptr_t address) {
+  constexpr uint8_t kFirstPreserved = 19;
+  const auto jump = Decode(code, address - kInstructionBytes);
+  if (!jump || jump->base < kFirstPreserved || jump->base >= kFpNumber) return std::nullopt;
+  return unwind::Register{jump->base};
 }
 
 }  // namespace hotwick::hotspot

@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <optional>
 
 #include "unwind/registers.h"
 #include "unwind/x86_64/decoder.h"
@@ -51,5 +52,11 @@ inline uintptr_t WithoutColour(uintptr_t reference) {
 
 // What a stub has pushed beyond its frame for the call that returns to `address`.
 inline int32_t PushedForCall(const unwind::Memory& /*code*/, uintptr_t /*address*/) { return 0; }
+
+// A return address stays on the stack across a call.
+inline std::optional<unwind::Register> ParkedReturnRegister(const unwind::Memory& /*code*/,
+                                                            uintptr_t /*address*/) {
+  return std::nullopt;
+}
 
 }  // namespace hotwick::hotspot
