@@ -125,10 +125,7 @@ CallerSearch::Found CallerSearch::FromInterpreter(const agent::Walk& walk,
     }
     // A return, an exception, or a jump to other code: OSR code, or a method's slow entry.
     const bool is_exit = stretch.part == InterpreterMap::Part::kExit;
-    Value target = stop == Stop::kIndirectJump ? ahead_.jump_target() : Value{};
-    if (stop == Stop::kIndirectJump && !is_exit && !target.known()) {
-      target = ReturnAcrossHelper(walk);
-    }
+    const Value target = stop == Stop::kIndirectJump ? JumpTarget(walk, is_exit) : Value{};
     for (Caller caller : {ahead_.Returning(target),
                           ahead_.Returning(is_exit ? ahead_.reg(kThrowerNumber) : Value{}),
                           is_exit ? ahead_.CallerAtTop() : WithSenderSp(ahead_.CallerAtTop())}) {
@@ -137,6 +134,11 @@ CallerSearch::Found CallerSearch::FromInterpreter(const agent::Walk& walk,
     }
   }
   return std::nullopt;
+}
+
+Value CallerSearch::JumpTarget(const agent::Walk& walk, bool is_exit) {
+  const Value target = ahead_.jump_target();
+  return target.known() || is_exit ? target : ReturnAcrossHelper(walk);
 }
 
 // A frameless entry, such as Math.sin's, has called a helper, and then jumps to its caller. An

@@ -28,6 +28,7 @@ class CallerSearch {
   Found ByGuessing(const agent::Walk& walk, const Site& site);
   Found ByRule(const agent::Walk& walk, const unwind::Rule& rule);
   Caller WithSenderSp(Caller caller);
+  Value JumpTarget(const agent::Walk& walk, bool is_exit);
   Value ReturnAcrossHelper(const agent::Walk& walk);
   Value SenderSpAcrossHelper(const agent::Walk& walk, const Caller& caller) const;
   bool IsReal(const Caller& caller);
