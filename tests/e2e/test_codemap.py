@@ -248,14 +248,16 @@ def test_survives_code_that_is_freed_all_the_time(dotnet, start, follow, map_of)
 
 def test_names_the_code_of_a_compiler(runtime, start, follow, map_of, perf, tmp_path):
     (tmp_path / "out").mkdir()
-    target = start(runtime.compiler(tmp_path / "out"), ready=None)
+    # What a JVM frees between two looks has no name.
+    target = start(runtime.compiler(tmp_path / "out"), ready=None,
+                   env={"JAVA_TOOL_OPTIONS": "-XX:-MethodFlushing"})
     map_of(target.pid)
     target.wait_for_cpu(0.5)
     follower = follow(target, "--jitdump", "--jitdump-dir", tmp_path)
     with perf.recording(target.pid):
-        target.wait_for_cpu(1.5)
-    result = finish(follower)
-    target.close()
+        assert target.wait() == 0
+    follower.wait(check=True)
+    result = json.loads(follower.stdout)
     assert result["methods"] + result["precompiled"] > 1000 and result["lost"]["dropped"] == 0
     names_in(result["map"])
     named_shares(perf.inject())
