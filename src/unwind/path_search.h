@@ -38,12 +38,12 @@ struct Place {
 template <typename Path>
 class PathSearch {
  public:
-  // follow(path, search) runs to the end of a block, and queues those that can come next.
+  // follow(code, path, search) runs to the end of a block, and queues those that can come next.
   template <typename Follow>
-  std::optional<Rule> From(const Path& first, Follow follow) {
+  std::optional<Rule> From(const Memory& code, const Path& first, Follow follow) {
     Queue(first);
     for (size_t next = 0; next < count_; ++next) {
-      if (const auto rule = follow(paths_[next], *this)) return rule;
+      if (const auto rule = follow(code, paths_[next], *this)) return rule;
     }
     return std::nullopt;
   }

@@ -121,10 +121,7 @@ std::optional<Rule> FollowBlock(const Memory& code, Path path, PathSearch<Path>&
 std::optional<Rule> FindReturn(const Memory& code, ProgramCounter pc) {
   Path first{.pc = pc.address()};
   if (pc.after_call()) first.last_call = first.sp;
-  const auto follow = [&](const Path& path, PathSearch<Path>& search) {
-    return FollowBlock(code, path, search);
-  };
-  return PathSearch<Path>().From(first, follow);
+  return PathSearch<Path>().From(code, first, FollowBlock);
 }
 
 bool PassesResultOn(const Memory& code, uintptr_t address) {
