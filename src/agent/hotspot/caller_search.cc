@@ -156,14 +156,15 @@ Value CallerSearch::ReturnAcrossHelper(const agent::Walk& walk) {
   });
 }
 
-// The same for the register with the caller's sp.
+// The same for the register with the caller's sp, which an interpreted one does without.
 Value CallerSearch::SenderSpAcrossHelper(const agent::Walk& walk, const Caller& caller) const {
   constexpr uintptr_t kLargestArguments = 128;
-  const Value sp = AcrossHelpers(
-      walk, sites_.interpreter().sender_sp_register(),
-      [&](uintptr_t word) { return word - lowest_sp_ < kLargestArguments ? word : 0; });
-  if (sp.known() || !sites_.interpreter().Contains(caller.pc.number)) return sp;
-  return {lowest_sp_, 0, Value::Origin::kOther};
+  if (!caller.pc.known()) return {};
+  if (sites_.interpreter().Contains(caller.pc.number))
+    return {lowest_sp_, 0, Value::Origin::kOther};
+  return AcrossHelpers(walk, sites_.interpreter().sender_sp_register(), [&](uintptr_t word) {
+    return word - lowest_sp_ < kLargestArguments ? word : 0;
+  });
 }
 
 // On the way into the interpreter, arguments pile up below a compiled caller's frame, and a
