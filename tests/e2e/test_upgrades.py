@@ -72,11 +72,12 @@ def test_the_resident_agent_alone_goes_on_working(runtime, upgrade, start, tmp_p
     assert Profile(tmp_path / "new.wick").stacks.share(runtime.method("Split.sixty")) > 20
 
 
-def test_musl_finds_a_deleted_agent_and_loads_no_other(on_musl, hotwick, start, tmp_path):
+@pytest.mark.parametrize("upgrade", [removed, renamed])
+def test_musl_reaches_the_resident_agent(on_musl, upgrade, hotwick, start, tmp_path):
     target = start(on_musl("Split", 600))
     old = install(tmp_path / "old")
     first = start([old / "bin/hotwick", "record", "--pid", target.pid], ready="recording")
-    shutil.rmtree(old)
+    upgrade(old)
     refused = hotwick.run("record", "-o", "new.wick", "-d", "1s", "--pid", target.pid, check=False)
     assert "another hotwick is recording it" in refused.stderr
     first.close()
@@ -84,7 +85,9 @@ def test_musl_finds_a_deleted_agent_and_loads_no_other(on_musl, hotwick, start, 
         target.wait_for_cpu(1)
     assert profile.stacks.share("Split.Sixty") > 20
     maps = Path(f"/proc/{target.pid}/maps").read_text()
-    assert set(re.findall(r"\S*libhotwick\.so", maps)) == {str(old / AGENT)}
+    # A deleted file is found again. A renamed one is reached through a new file.
+    home = old if upgrade is removed else HOTWICK.parents[1]
+    assert set(re.findall(r"\S*libhotwick\.so", maps)) == {str(home / AGENT)}
 
 
 def test_of_two_agents_at_a_launch_only_the_first_works(runtime, hotwick, tmp_path):
