@@ -71,7 +71,9 @@ static class Ailing
                 Block(10);
                 break;
             case "busy":
-                for (int i = 0; i < 20; i++) ThreadPool.QueueUserWorkItem(_ => Crunch());
+                // The queue grows, however fast the machine is.
+                for (long queued = ThreadPool.PendingWorkItemCount; queued < 200 + 10 * round; queued++)
+                    ThreadPool.QueueUserWorkItem(_ => Crunch());
                 Block(10);
                 break;
             default:

@@ -79,7 +79,9 @@ public class Ailing {
             pool.execute(() -> block(100));
             block(10);
         } else if (mode.equals("busy")) {
-            for (int i = 0; i < 20; i++) pool.execute(Ailing::crunch);
+            // The queue grows, however fast the machine is.
+            int queued = ForkJoinPool.commonPool().getQueuedSubmissionCount();
+            for (; queued < 200 + 10 * round; queued++) pool.execute(Ailing::crunch);
             block(10);
         } else {
             crunch();
