@@ -78,6 +78,7 @@ def test_each_of_many_hits_has_its_own_stack(runtime, target, probe):
     ask(target, "wander 40000")
     hits = trace.stop().hits
     assert len(hits) > 20000
+    assert min(hit["duration_ns"] for hit in hits) > 0
     outer = [runtime.method(f"Probed.{name}") for name in ("main", "serve", "wander")]
     paths = {0: ["viaLeft"], 1: ["viaRight"],
              2: ["viaLeft", "viaInner"], 3: ["viaRight", "viaInner"]}
@@ -269,6 +270,15 @@ def test_a_name_that_matches_nothing_fails_with_the_nearest(runtime, target, hot
     ran = launch(hotwick, runtime, "add 3\n", "trace", "Probed.totla", check=False)
     assert (ran.returncode, ran.stdout) == (1, "READY\nANSWER 6\n")
     assert f"the nearest: {runtime.method('Probed.total')}" in ran.stderr
+
+
+@pytest.mark.parametrize("options", [[], ["--debug"]], ids=["woven", "debug"])
+def test_a_jvm_that_ends_at_once_still_gives_the_nearest(jvm, hotwick, options):
+    java = jvm.workload("Probed")[0]
+    for _ in range(10):
+        ran = hotwick.run("trace", "java.lang.String.lenght", *options, "--", java, "-version",
+                          check=False)
+        assert ran.returncode == 1 and "the nearest: java.lang.String.length" in ran.stderr
 
 
 def test_debug_is_refused_on_dotnet_and_the_program_runs(dotnet, hotwick):

@@ -18,7 +18,9 @@ void EarlyWatchers::OnLive(JNIEnv* jni) {
   const base::Mutex::Lock lock(mutex_);
   live_ = true;
   for (JavaWatcher* watcher : std::exchange(waiting_, {})) {
-    if (watcher != nullptr) watcher->obstacle_ = watcher->TurnOn(jni);
+    if (watcher == nullptr) continue;
+    watcher->obstacle_ = watcher->TurnOn(jni);
+    watcher->owes_look_ = true;
   }
 }
 
@@ -37,6 +39,7 @@ std::string_view JavaWatcher::Start() {
 
 uint64_t JavaWatcher::Poll() {
   if (!Attach()) return 20 * base::kNsPerMs;
+  owes_look_ = false;
   if (obstacle_.empty()) return Look(jni_);
   base::Text<256> note;
   context_.Note(note.Append("Some events are missing: ").Append(obstacle_).Append('.').view());
@@ -49,6 +52,7 @@ void JavaWatcher::Finish() {
     std::ranges::replace(early_.waiting_, this, nullptr);
     if (!early_.live_) return;
   }
+  if (owes_look_) Poll();
   if (obstacle_.empty() && Attach()) TurnOff(jni_);
   // A prober that is still in use is never destroyed, and no thread may end while it is attached.
   Detach();

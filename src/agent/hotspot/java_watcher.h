@@ -70,6 +70,7 @@ class JavaWatcher : public agent::EventWatcher {
   EarlyWatchers& early_;
   const char* const thread_name_;
   std::string_view obstacle_;  // To a watcher that has waited for the JVM.
+  bool owes_look_ = false;     // A launched program may end before the first.
   JNIEnv* jni_ = nullptr;
 };
 

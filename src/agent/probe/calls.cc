@@ -46,8 +46,10 @@ uint32_t OwnTid() {
   return pthread_getcpuclockid(pthread_self(), &clock) == 0 ? ~(clock >> kClockKindBits) : 0;
 }
 
+// A call can fit between two steps of the counter, but in a recording 0 means "not timed".
 uint64_t NsOf(uint64_t ticks) {
-  return static_cast<uint64_t>(static_cast<double>(ticks) * g_state.ns_per_tick);
+  const auto ns = static_cast<uint64_t>(static_cast<double>(ticks) * g_state.ns_per_tick);
+  return std::max<uint64_t>(ns, 1);
 }
 
 // Two cores' counters may be a few ticks apart.

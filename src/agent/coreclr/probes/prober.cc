@@ -72,6 +72,8 @@ class Prober final : public EventWatcher, private RejitListener {
 
   void Finish() override {
     const base::Mutex::Lock turn(turn_);
+    // A launched program is probed from its start, and may end before the first Poll.
+    if (!attached_ && !std::exchange(armed_, true)) Arm();
     if (MainSlot::info() != nullptr) Remove();
     if (probes::Plan().wait != 0 && probes::WantsNearNames()) prober_->OfferNearNames();
     if (attached_ && rejits_.has_requested() && !confirmed_) {
