@@ -31,7 +31,9 @@ def test_a_full_heap_has_its_stack_and_leaves_the_output_alone(runtime, record_a
 
 def test_the_sites_are_those_from_before_the_throw_freed_them(sampling_runtime, record_all):
     runtime = sampling_runtime
-    profile = record_all(exhaust(runtime, "heap"), "-e", "live", env=SMALL_HEAP)
+    # Some 600 samples, so that chance moves the size by 4%.
+    profile = record_all(exhaust(runtime, "heap"), "-e", "live", "--alloc-interval", "64k",
+                         env=SMALL_HEAP)
     [error] = profile.events("out_of_memory")
     bulk, extra = error["sites"][:2]
     assert (bulk["type"], bulk["stack"][-2]) == ("byte[]", runtime.method("Exhaust.bulk"))
