@@ -52,8 +52,10 @@ void ThreadCatalog::ListInUse(InUse& in_use) const {
 }
 
 void KernelLedger::ListInUse(InUse& in_use) const {
-  for (const Entry& entry : system_calls_.list) in_use.AddFrames(entry.sighting.stack);
-  for (const Entry& entry : page_faults_.list) in_use.AddFrames(entry.sighting.stack);
+  for (const Period* period : {&read_, &unread_}) {
+    for (const Entry& entry : period->system_calls.list) in_use.AddFrames(entry.sighting.stack);
+    for (const Entry& entry : period->page_faults.list) in_use.AddFrames(entry.sighting.stack);
+  }
 }
 
 void OuterFrames::ListInUse(InUse& in_use) const {

@@ -101,6 +101,19 @@ TEST(KernelLedger, ChargesExactlyWhatWasMissed) {
   }
 }
 
+TEST(KernelLedger, KeepsWhatCameAfterAReadingForTheNext) {
+  KernelLedger ledger;
+  ledger.OnReading(10);
+  ledger.CountUserTicks(45, 5);
+  ledger.AddSystemCall({6, {1}}, 5);
+  ledger.CountUserTicks(45, 15);
+  ledger.AddSystemCall({16, {2}}, 5);
+  // One of the later ticks is in doubt.
+  EXPECT_EQ(ByStack(ledger.Settle(10, 50)), (std::map<Stack, uint64_t>{{{1}, 4}}));
+  ledger.OnReading(20);
+  EXPECT_EQ(ByStack(ledger.Settle(20, 100)), (std::map<Stack, uint64_t>{{{2}, 6}}));
+}
+
 TEST(KernelLedger, WantsEntriesOnlyWhileThereIsKernelTime) {
   KernelLedger ledger;
   ledger.CountUserTicks(300);

@@ -59,7 +59,7 @@ void CpuProfile::AddSample(const wire::SampleRecord& sample, Stack stack, bool r
   }
   const auto event = trigger.OnPerfSignal(static_cast<int>(sample.detail));
   if (event == PerfEvent::Kind::kCpuClock) {
-    thread->ledger.CountUserTicks(1);
+    thread->ledger.CountUserTicks(1, sample.time_ns);
     WriteWalked(*thread, sample.time_ns, std::move(stack), 1, labels);
   } else if (event == PerfEvent::Kind::kPageFaults) {
     thread->ledger.AddPageFault(
@@ -75,7 +75,7 @@ void CpuProfile::AddUnwalked(const wire::SampleRecord& sample) {
   if (sample.source == wire::SampleSource::kPerf) {
     const auto fd = static_cast<int>(sample.detail);
     if (!thread->trigger || thread->trigger->OnPerfSignal(fd) != PerfEvent::Kind::kCpuClock) return;
-    thread->ledger.CountUserTicks(1);
+    thread->ledger.CountUserTicks(1, sample.time_ns);
   }
   thread->unwalked.ticks += sample.ticks();
   thread->unwalked.time_ns = sample.time_ns;
@@ -100,7 +100,9 @@ void CpuProfile::Account(uint64_t now_ns) {
   threads_.ForEach([&](TargetThread& thread) {
     if (!thread.trigger || thread.ended_ns != 0) return;
     thread.unsettled_cpu_ns = thread.trigger->ReadCpuNs();
-    if (thread.unsettled_cpu_ns && thread.trigger->LeavePerfIfDear(*thread.unsettled_cpu_ns)) {
+    if (!thread.unsettled_cpu_ns) return;
+    thread.ledger.OnReading(base::UnixNs());
+    if (thread.trigger->LeavePerfIfDear(*thread.unsettled_cpu_ns)) {
       some_left_perf_ |= !threads_.KernelName(thread).starts_with("hotwick-");
     }
   });

@@ -36,20 +36,37 @@ void KernelLedger::Entries::Share(uint64_t amount, std::vector<Charge>& charges)
   }
 }
 
+void KernelLedger::OnReading(uint64_t time_ns) {
+  for (Entry& entry : unread_.system_calls.list) read_.system_calls.Add(std::move(entry));
+  for (Entry& entry : unread_.page_faults.list) read_.page_faults.Add(std::move(entry));
+  unread_ = {};
+  unread_ticks_ = 0;
+  read_ns_ = time_ns;
+}
+
+void KernelLedger::CountUserTicks(uint64_t ticks, uint64_t time_ns) {
+  accounted_ += ticks;
+  if (time_ns > read_ns_) unread_ticks_ += ticks;
+}
+
 void KernelLedger::AddSystemCall(Sighting sighting, double ticks) {
-  system_calls_.Add({std::move(sighting), ticks});
+  Period& period = PeriodOf(sighting.time_ns);
+  period.system_calls.Add({std::move(sighting), ticks});
 }
 
 void KernelLedger::AddPageFault(Sighting sighting, double most_ticks) {
-  page_faults_.Add({std::move(sighting), most_ticks});
+  Period& period = PeriodOf(sighting.time_ns);
+  period.page_faults.Add({std::move(sighting), most_ticks});
 }
 
 uint64_t KernelLedger::Missing(uint64_t total_ticks) const {
-  return total_ticks - std::min(total_ticks, accounted_);
+  // The first sample after the reading may be of a tick from before it, whose thread had lost its
+  // core. If it is not, the next settlement makes up for that.
+  const uint64_t later = unread_ticks_ - std::min<uint64_t>(unread_ticks_, 1);
+  return total_ticks - std::min(total_ticks, accounted_ - later);
 }
 
 std::vector<KernelLedger::Charge> KernelLedger::Settle(uint64_t time_ns, uint64_t total_ticks) {
-  // Ticks from after `time_ns` may have been counted too; the next settlement makes up for them.
   const uint64_t missing = Missing(total_ticks);
   accounted_ += missing;
   Reconsider(total_ticks, missing);
@@ -57,16 +74,15 @@ std::vector<KernelLedger::Charge> KernelLedger::Settle(uint64_t time_ns, uint64_
   if (missing == 0) return charges;
 
   // The system calls' estimate is unbiased but noisy, so it may stretch to twice its value.
-  uint64_t in_calls = AtMost(missing, system_calls_.ticks);
-  const uint64_t in_faults = AtMost(missing - in_calls, page_faults_.ticks);
-  in_calls = AtMost(missing - in_faults, 2 * system_calls_.ticks);
-  system_calls_.Share(in_calls, charges);
-  page_faults_.Share(in_faults, charges);
+  uint64_t in_calls = AtMost(missing, read_.system_calls.ticks);
+  const uint64_t in_faults = AtMost(missing - in_calls, read_.page_faults.ticks);
+  in_calls = AtMost(missing - in_faults, 2 * read_.system_calls.ticks);
+  read_.system_calls.Share(in_calls, charges);
+  read_.page_faults.Share(in_faults, charges);
   if (const uint64_t rest = missing - in_calls - in_faults; rest > 0) {
     charges.push_back({{time_ns}, rest});
   }
-  system_calls_ = {};
-  page_faults_ = {};
+  read_ = {};
   return charges;
 }
 

@@ -91,7 +91,10 @@ void ThreadTable::Watch(pid_t tid) {
 void ThreadTable::End(TargetThread& thread, uint64_t now_ns) {
   thread.ended_ns = now_ns;
   if (!thread.trigger) return;
-  if (const auto cpu_ns = thread.trigger->ReadCpuNs()) thread.unsettled_cpu_ns = cpu_ns;
+  if (const auto cpu_ns = thread.trigger->ReadCpuNs()) {
+    thread.unsettled_cpu_ns = cpu_ns;
+    thread.ledger.OnReading(UINT64_MAX);
+  }
   thread.trigger->Stop();
 }
 
