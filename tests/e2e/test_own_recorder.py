@@ -69,7 +69,8 @@ def test_stop_ends_it_and_leaves_the_process_free(runtime, hotwick, start):
 def test_without_options_it_gives_way_to_an_attach(runtime, hotwick, start, tmp_path):
     target = start(loaded(runtime, "", "Split", 600))
     target.wait_for_cpu(0.5)
-    assert hotwick.attach(target, "-d", "300ms").stacks.share(runtime.method("Split.sixty")) > 30
+    attached = hotwick.attach(target, "-d", "1s", "-i", "2ms")
+    assert attached.stacks.share(runtime.method("Split.sixty")) > 30
     target.wait_until(lambda: listed(hotwick, target) != ["recording"], "the first recording's end")
     [path] = tmp_path.glob(f"hotwick-{target.pid}-*.wick")
     assert Profile(path).report["integrity"] == "complete" and Profile(path).events("crash") == []

@@ -43,7 +43,7 @@ static class Kernel
         Console.WriteLine("READY");
         while (kernel + user < seconds * 1e9)
         {
-            int rounds = 50 + random.Next(200);
+            int rounds = 250 + random.Next(750);  // Several ticks, for a small sampling error.
             long start = CpuNanos();
             if (kernel < user)
             {

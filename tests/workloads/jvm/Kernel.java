@@ -35,7 +35,7 @@ public class Kernel {
         long x = 1, kernel = 0, user = 0;
         System.out.println("READY");
         while (kernel + user < seconds * 1e9) {
-            int rounds = 50 + random.nextInt(200);
+            int rounds = 250 + random.nextInt(750);  // Several ticks, for a small sampling error.
             long start = cpu.getCurrentThreadCpuTime();
             if (kernel < user) {
                 inKernel(zeros, buffer, rounds);
