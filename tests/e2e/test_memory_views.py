@@ -19,7 +19,7 @@ def pprof_total(path, *options):
 
 @pytest.fixture
 def recorded(sampling_jvm, hotwick, tmp_path):
-    command = sampling_jvm.workload("Alloc", 1, flags=["-Xmx128m"])
+    command = sampling_jvm.workload("Alloc", 1, 100, flags=["-Xmx256m"])
     hunter = hotwick.run("leaks", "-o", "heap.html", "--", *command)
     return Profile(tmp_path / "heap.wick", hunter)
 
@@ -49,7 +49,7 @@ def test_every_view_tells_the_same(recorded, hotwick, tmp_path):
     hotwick.run("export", recorded.path, "-o", exported)
     assert pprof_total(exported) == live["live_bytes"]
     assert pprof_total(exported, "-sample_index=alloc_space") == alloc["bytes"]
-    assert 30 << 20 < pprof_total(exported, "-tagfocus=path=Session.payload") <= live["live_bytes"]
+    assert 75 << 20 < pprof_total(exported, "-tagfocus=path=Session.payload") <= live["live_bytes"]
 
 
 def test_leaks_keeps_the_exit_code_and_leaves_no_file(sampling_jvm, hotwick, tmp_path):
