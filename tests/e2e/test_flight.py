@@ -260,7 +260,8 @@ def test_memory_levels_off_and_names_last_while_threads_and_classes_come_and_go(
         runtime, fly, hotwick):
     # A round has 400 names. The JVM gets past the 524,288 that one table of them holds, while .NET,
     # which has to compile each method, only has its table renewed a few times.
-    warm, rounds = (750, 1500) if runtime.family == "jdk" else (0, 260)
+    # The recorder's tables reach their full size at about round 1500.
+    warm, rounds = (2250, 3600) if runtime.family == "jdk" else (0, 260)
     flags = (["-XX:MetaspaceSize=256m", "-XX:-ClassUnloadingWithConcurrentMark"]
              if runtime.family == "jdk" else [])
     flight = fly(runtime.workload("Turnover", flags=flags), "--keep", "1MB", "-i", "1ms", "-e",

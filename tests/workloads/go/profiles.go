@@ -15,7 +15,7 @@ import (
 
 var (
 	state   uint64
-	kept    [][]byte
+	kept    = make([][]byte, 0, 1024) // It never grows, so keep allocates one size.
 	dropped []byte
 	mutex   sync.Mutex
 )
