@@ -31,7 +31,7 @@ def test_a_full_heap_has_its_stack_and_leaves_the_output_alone(runtime, record_a
 
 def test_the_sites_are_those_from_before_the_throw_freed_them(sampling_runtime, record_all):
     runtime = sampling_runtime
-    # Some 600 samples, so that chance moves the size by 4%.
+    # Hundreds of samples, so that chance moves the size by only about 5%.
     profile = record_all(exhaust(runtime, "heap"), "-e", "live", "--alloc-interval", "64k",
                          env=SMALL_HEAP)
     [error] = profile.events("out_of_memory")

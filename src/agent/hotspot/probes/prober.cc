@@ -65,7 +65,7 @@ class WeavingProber final : public JavaWatcher {
 
   void TurnOff(JNIEnv* jni) override {
     const OwnCalls own(jni);
-    if (is_set_ && (probes::Plan().wait != 0 || !armed_)) {
+    if (is_set_ && probes::Plan().wait != 0) {
       state_->lines.RefuseIfLacking();
       OfferLoadedNames(state_->On(jni));
     }
